@@ -96,6 +96,11 @@ struct sbx_backend {
     /* Adds what it has seen programs do, if traced or if refusals are recorded, to the `events` and
      * `gaps` of `record` (wire/activity.h). Without this, the guest must do the watching. */
     void (*add_activity)(struct sbx_machine *machine, json_t *record);
+    /* Both or neither; tunnels need them. The first connects to a port of the guest's loopback,
+     * whatever its network, and the second gives the array of ports where that would work. */
+    int (*dial)(struct sbx_machine *machine, int port, struct sbx_stream **out,
+                struct sbx_error *err);
+    json_t *(*listening_ports)(struct sbx_machine *machine);
     /* The end of its log, to explain a guest that died. */
     void (*add_last_words)(struct sbx_machine *machine, struct sbx_buf *out);
     /* Adds checks for `sbx doctor`, through sbx_add_check(). */

@@ -26,6 +26,8 @@ struct sbx_context {
 
     struct sbx_spare *spare; /* set to keep one ready after each start */
 
+    const struct sbx_gateway *gateway; /* where a server publishes tunnels: sandbox/gateway.h */
+
     /* All optional. Without `on_output`, a command's output goes into its result. */
     void *user;
     void (*on_progress)(void *user, const char *text);

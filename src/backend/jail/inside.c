@@ -15,6 +15,7 @@
 #include "base/path.h"
 #include "base/posix/fd.h"
 #include "base/text.h"
+#include "net/sockets.h"
 
 enum {
     LARGEST_PROC_FILE = 1 << 20,
@@ -41,6 +42,25 @@ int sbx_jail_socket(int init, int family, int type, int protocol)
     if (status > 0)
         errno = WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
     return status == 0 ? sbx_take_fd(&number) : -1;
+}
+
+static int open_socket(void *init, int family)
+{
+    return sbx_jail_socket(*(int *)init, family, SOCK_STREAM, 0);
+}
+
+int sbx_jail_dial(pid_t init, int port, struct sbx_stream **out, struct sbx_error *err)
+{
+    SBX_AUTO_FD int handle = (int)syscall(SYS_pidfd_open, init, 0);
+    if (handle < 0)
+        return sbx_fail_os(err, "reach the sandbox's network");
+    /* A server on "localhost" may have taken either. */
+    struct sbx_addresses loopbacks = {2, {sbx_loopbacks[0], sbx_loopbacks[1]}};
+    int fd = sbx_dial(&(struct sbx_inside){open_socket, &handle}, &loopbacks, port, -1, NULL, err);
+    if (fd < 0)
+        return -1;
+    fcntl(fd, F_SETFL, 0); /* a stream blocks */
+    return sbx_stream_from_fd(fd, out, err);
 }
 
 /* A line of /proc/PID/net/tcp */

@@ -4,9 +4,13 @@
 #include <sys/types.h>
 
 #include "base/json.h"
+#include "base/stream.h"
 
 /* A non-blocking socket in the jail's network, or -1 with errno. `init` is a pidfd. */
 int sbx_jail_socket(int init, int family, int type, int protocol);
+
+/* Connects to a port of its loopback. SBX_NOT_FOUND if nothing listens there. */
+int sbx_jail_dial(pid_t init, int port, struct sbx_stream **out, struct sbx_error *err);
 
 /* The ports on which a connection to the loopback would be taken, as an array of numbers. */
 json_t *sbx_jail_listening_ports(pid_t init);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "backend/jail/cgroup.h"
+#include "backend/jail/inside.h"
 #include "backend/jail/log.h"
 #include "backend/jail/network.h"
 #include "backend/linux/layers.h"
@@ -265,6 +266,17 @@ static void linux_add_activity(struct sbx_machine *machine, json_t *record)
     sbx_jail_network_add_activity(((struct linux_machine *)machine)->network, record);
 }
 
+static int linux_dial(struct sbx_machine *machine, int port, struct sbx_stream **out,
+                      struct sbx_error *err)
+{
+    return sbx_jail_dial(((struct linux_machine *)machine)->jail.init, port, out, err);
+}
+
+static json_t *linux_listening_ports(struct sbx_machine *machine)
+{
+    return sbx_jail_listening_ports(((struct linux_machine *)machine)->jail.init);
+}
+
 static void keep_changes(struct linux_machine *self)
 {
     struct sbx_error err;
@@ -308,6 +320,8 @@ const struct sbx_backend sbx_backend_linux = {
     .before_command = linux_before_command,
     .after_command = linux_after_command,
     .add_activity = linux_add_activity,
+    .dial = linux_dial,
+    .listening_ports = linux_listening_ports,
     .add_last_words = linux_add_last_words,
     .diagnose = sbx_linux_diagnose,
 };

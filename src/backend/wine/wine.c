@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "backend/jail/inside.h"
 #include "backend/jail/log.h"
 #include "backend/jail/network.h"
 #include "backend/wine/doctor.h"
@@ -241,6 +242,17 @@ static int wine_start(const struct sbx_boot *boot, struct sbx_machine **machine,
     return sbx_stream_from_fd(sbx_take_fd(&ours), channel, err);
 }
 
+static int wine_dial(struct sbx_machine *machine, int port, struct sbx_stream **out,
+                     struct sbx_error *err)
+{
+    return sbx_jail_dial(((struct wine_machine *)machine)->jail.init, port, out, err);
+}
+
+static json_t *wine_listening_ports(struct sbx_machine *machine)
+{
+    return sbx_jail_listening_ports(((struct wine_machine *)machine)->jail.init);
+}
+
 static void wine_destroy(const char *folder, struct sbx_machine *machine)
 {
     (void)folder;
@@ -275,6 +287,8 @@ const struct sbx_backend sbx_backend_wine = {
     .destroy = wine_destroy,
     .add_problems = wine_add_problems,
     .add_activity = wine_add_activity,
+    .dial = wine_dial,
+    .listening_ports = wine_listening_ports,
     .add_last_words = wine_add_last_words,
     .diagnose = sbx_wine_diagnose,
     .prune_cache = sbx_prefix_prune,
