@@ -27,6 +27,7 @@ struct sbx_mcp_call {
 
 /* The mutex is held for these four. */
 
+/* Without `run`, counts the calling thread. */
 static int start_thread(struct sbx_mcp *server, void (*run)(void *), void *argument,
                         struct sbx_error *err)
 {
@@ -36,7 +37,7 @@ static int start_thread(struct sbx_mcp *server, void (*run)(void *), void *argum
         sbx_fail(err, SBX_NO_CAPACITY, "too many calls are running at once");
         return sbx_hint(err, "wait until some have ended, and call again");
     }
-    if (sbx_thread_start(run, argument, NULL, err) < 0)
+    if (run && sbx_thread_start(run, argument, NULL, err) < 0)
         return -1;
     server->threads++;
     return 0;
@@ -91,8 +92,18 @@ static void report_progress(struct sbx_mcp_call *call, const struct sbx_mcp_oper
         json_pack("{s:O, s:I, s:o}", "progressToken", token, "progress",
                   (json_int_t)++call->reports, "message", describe_progress(operation));
     sbx_unlock(&server->mutex);
-    sbx_mcp_send(server, sbx_rpc_notification("notifications/progress", params));
+    sbx_mcp_tell(&call->request, sbx_rpc_notification("notifications/progress", params));
     sbx_lock(&server->mutex);
+}
+
+/* Likewise. */
+static void check_client(struct sbx_mcp_call *call)
+{
+    struct sbx_mcp_outlet *outlet = call->request.outlet;
+    sbx_unlock(&call->request.server->mutex);
+    bool is_awaited = outlet->is_awaited(outlet);
+    sbx_lock(&call->request.server->mutex);
+    call->cancelled |= !is_awaited;
 }
 
 /* Until the operation ends, or the call is cancelled or out of time. The mutex is held. */
@@ -109,6 +120,8 @@ static void watch(struct sbx_mcp_call *call, struct sbx_mcp_operation *operation
             reported = operation->progress_count;
             heartbeat = sbx_deadline_in(HEARTBEAT_MS);
             report_progress(call, operation);
+            if (call->request.outlet)
+                check_client(call);
         }
     }
     operation->watchers--;
@@ -256,14 +269,18 @@ static int start_call(const struct sbx_mcp_request *request, struct sbx_mcp_tool
         sbx_deadline_in(sbx_config_int(&server->config, SBX_SET_MCP_WAIT))};
     json_incref(request->id);
     json_incref(request->params);
-    SBX_LOCKED(&server->mutex);
-    if (start_thread(server, run_call, call, err) < 0) {
-        call_free(call);
-        return -1;
+    sbx_lock(&server->mutex);
+    int status = start_thread(server, request->outlet ? NULL : run_call, call, err);
+    if (status == 0) {
+        call->next = server->calls;
+        server->calls = call;
     }
-    call->next = server->calls;
-    server->calls = call;
-    return 0;
+    sbx_unlock(&server->mutex);
+    if (status < 0)
+        call_free(call);
+    else if (request->outlet)
+        run_call(call);
+    return status;
 }
 
 json_t *sbx_mcp_call_tool(const struct sbx_mcp_request *request)

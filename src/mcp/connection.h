@@ -1,18 +1,22 @@
 /* What the server's files share.
  *
- * One thread reads, and answers at once all but tools/call. Each call has a thread that waits and
- * reports progress, and an operation, whose own thread does the work and may outlive the call. */
+ * On stdio, one thread reads, and answers at once all but tools/call; over HTTP each request comes
+ * on a thread of its own. Each call has a thread that waits and reports progress, and an operation,
+ * whose own thread does the work and may outlive the call. */
 #pragma once
 
 #include "mcp/message.h"
 #include "mcp/sandboxes.h"
 #include "mcp/tools.h"
 
+#define SBX_MCP_META(name) "io.modelcontextprotocol/" name
+
 struct sbx_mcp {
     /* Constant */
     struct sbx_config config;
     struct sbx_mcp_catalog catalog;
-    struct sbx_stream *input;
+    struct sbx_context remote; /* over HTTP: the caller's rights */
+    struct sbx_stream *input;  /* these two on stdio */
     struct sbx_stream *output;
 
     struct sbx_mcp_sandboxes sandboxes;
@@ -33,22 +37,40 @@ struct sbx_mcp {
     } roots;
 };
 
+/* A request's own way back. It is used only until sbx_mcp_receive() returns, and by that thread. */
+struct sbx_mcp_outlet {
+    void (*send)(struct sbx_mcp_outlet *outlet, const json_t *message);
+    /* Now and then during a call. False cancels it. */
+    bool (*is_awaited)(struct sbx_mcp_outlet *outlet);
+};
+
 struct sbx_mcp_request {
     struct sbx_mcp *server;
     json_t *id;
     json_t *params;
-    bool stateless; /* of revision 2026-07-28 or later */
+    struct sbx_mcp_outlet *outlet; /* NULL on stdio */
+    bool stateless;                /* of revision 2026-07-28 or later */
     bool offers_roots;
 };
 
 /* Gives the response, or NULL if it will come later. */
 typedef json_t *sbx_mcp_method(const struct sbx_mcp_request *request);
 
+/* connection.c */
+struct sbx_mcp *sbx_mcp_new(const struct sbx_context *context, struct sbx_mcp_catalog catalog);
+/* Cancels its operations. False if a thread is stuck, and so may still touch it. */
+bool sbx_mcp_wind_down(struct sbx_mcp *self);
+void sbx_mcp_free(struct sbx_mcp *self);
+/* Sends what concerns one request, and takes it. The mutex must not be held. */
+void sbx_mcp_tell(const struct sbx_mcp_request *request, json_t *message);
+
 /* server.c: takes the message. The mutex must not be held. */
 void sbx_mcp_send(struct sbx_mcp *self, json_t *message);
 
 /* protocol.c; responding takes the response */
-void sbx_mcp_receive(struct sbx_mcp *self, json_t *message);
+void sbx_mcp_receive(struct sbx_mcp *self, json_t *message, struct sbx_mcp_outlet *outlet);
+/* Whether that is a revision which opens with `initialize`. */
+bool sbx_mcp_has_handshake(const char *revision);
 void sbx_mcp_respond(const struct sbx_mcp_request *request, json_t *response);
 
 /* call.c */
@@ -58,4 +80,4 @@ void sbx_mcp_cancel_call(struct sbx_mcp *self, const json_t *id);
 /* guide.c */
 sbx_mcp_method sbx_mcp_list_resources, sbx_mcp_read_resource, sbx_mcp_list_prompts,
     sbx_mcp_get_prompt;
-json_t *sbx_mcp_instructions(unsigned toolsets);
+json_t *sbx_mcp_instructions(const struct sbx_mcp_catalog *catalog);

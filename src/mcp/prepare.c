@@ -54,10 +54,29 @@ static void adopt(void *user, struct sbx_session *session)
     sbx_mcp_adopt(&self->server->sandboxes, session);
 }
 
+/* The sandbox becomes the default, and needs no connection to stay alive. */
+static void remember(void *user, struct sbx_session *session)
+{
+    sbx_peer_close(SBX_TAKE(session->peer));
+    adopt(user, session);
+}
+
+static void make_remote_context(struct sbx_mcp_operation *self)
+{
+    struct sbx_context *context = &self->context;
+    *context = self->server->remote;
+    context->config = &self->server->config;
+    context->cancel = &self->cancel;
+    context->default_sandbox = self->default_sandbox;
+    context->user = self;
+    context->on_progress = note_progress;
+    context->on_keep = remember;
+    context->output_limit = OUTPUT_LIMIT;
+}
+
 static void make_context(struct sbx_mcp_operation *self)
 {
     struct sbx_mcp *server = self->server;
-    self->default_sandbox = sbx_mcp_default_sandbox(&server->sandboxes);
     self->context = (struct sbx_context){
         .config = &server->config,
         .audience = SBX_FOR_MCP,
@@ -170,6 +189,12 @@ static int read_point(struct sbx_mcp_operation *self, struct sbx_error *err)
 static int check(const struct sbx_mcp_operation *self, const json_t *given, struct sbx_error *err)
 {
     SBX_AUTO_JSON json_t *args = NULL;
+    SBX_AUTO_JSON json_t *as_agent = NULL;
+    struct sbx_context agent = self->context;
+    agent.audience = SBX_FOR_MCP;
+    /* Over HTTP a client has only the rights that an agent and a remote caller share. */
+    if (self->tool.is_remote && sbx_op_validate(self->tool.op, &agent, given, &as_agent, err) < 0)
+        return -1;
     return sbx_op_validate(self->tool.op, &self->context, given, &args, err);
 }
 
@@ -211,7 +236,8 @@ int sbx_mcp_prepare(struct sbx_mcp *server, struct sbx_mcp_tool tool, const json
     if (!self->roots || !self->given)
         return sbx_fail_memory(err);
     snprintf(self->id, sizeof self->id, "op-%08x", (unsigned)sbx_random());
-    make_context(self);
+    self->default_sandbox = sbx_mcp_default_sandbox(&server->sandboxes);
+    (tool.is_remote ? make_remote_context : make_context)(self);
 
     unsigned traits = tool.declared->traits;
     if (traits & SBX_TAKES_STEPS && json_is_null(json_object_get(self->given, "steps")))

@@ -4,8 +4,6 @@
 #include "mcp/connection.h"
 #include "mcp/roots.h"
 
-#define META(name) "io.modelcontextprotocol/" name
-
 enum {
     CACHE_MS = 5 * 60 * 1000
 };
@@ -26,6 +24,11 @@ static const struct revision *find_revision(const char *name)
     return NULL;
 }
 
+bool sbx_mcp_has_handshake(const char *revision)
+{
+    return find_revision(revision) && !find_revision(revision)->stateless;
+}
+
 static json_t *revision_names(void)
 {
     json_t *names = json_array();
@@ -42,7 +45,7 @@ static json_t *server_info(void)
 static json_t *introduction(const struct sbx_mcp *self)
 {
     return json_pack("{s:{s:{}, s:{}, s:{}}, s:o}", "capabilities", "tools", "resources", "prompts",
-                     "instructions", sbx_mcp_instructions(self->catalog.toolsets));
+                     "instructions", sbx_mcp_instructions(&self->catalog));
 }
 
 static json_t *initialize(const struct sbx_mcp_request *request)
@@ -81,8 +84,8 @@ static json_t *ping(const struct sbx_mcp_request *request)
 /* No list ever changes, so a subscription covers nothing and is over at once. */
 static json_t *subscribe(const struct sbx_mcp_request *request)
 {
-    json_t *meta = json_pack("{s:O}", META("subscriptionId"), request->id);
-    sbx_mcp_send(request->server,
+    json_t *meta = json_pack("{s:O}", SBX_MCP_META("subscriptionId"), request->id);
+    sbx_mcp_tell(request,
                  sbx_rpc_notification("notifications/subscriptions/acknowledged",
                                       json_pack("{s:O, s:{}}", "_meta", meta, "notifications")));
     return sbx_rpc_result(json_pack("{s:o}", "_meta", meta));
@@ -129,12 +132,12 @@ static const struct method {
 static json_t *read_envelope(struct sbx_mcp_request *request)
 {
     const json_t *meta = json_object_get(request->params, "_meta");
-    const json_t *offers = json_object_get(meta, META("clientCapabilities"));
-    const char *wanted = sbx_rpc_name(meta, META("protocolVersion"));
+    const json_t *offers = json_object_get(meta, SBX_MCP_META("clientCapabilities"));
+    const char *wanted = sbx_rpc_name(meta, SBX_MCP_META("protocolVersion"));
     const struct revision *revision = find_revision(wanted);
-    if (!wanted && (offers || json_object_get(meta, META("protocolVersion"))))
+    if (!wanted && (offers || json_object_get(meta, SBX_MCP_META("protocolVersion"))))
         return sbx_rpc_error(SBX_RPC_INVALID_PARAMS,
-                             "_meta needs a string " META("protocolVersion"));
+                             "_meta needs a string " SBX_MCP_META("protocolVersion"));
     if (wanted && !revision) {
         json_t *response =
             sbx_rpc_error(SBX_RPC_UNSUPPORTED_VERSION, "unsupported protocol version");
@@ -146,7 +149,7 @@ static json_t *read_envelope(struct sbx_mcp_request *request)
     request->stateless = revision && revision->stateless;
     if (request->stateless && !json_is_object(offers))
         return sbx_rpc_error(SBX_RPC_INVALID_PARAMS,
-                             "_meta needs an object " META("clientCapabilities"));
+                             "_meta needs an object " SBX_MCP_META("clientCapabilities"));
     SBX_LOCKED(&request->server->mutex);
     request->offers_roots = request->stateless ? json_is_object(json_object_get(offers, "roots"))
                                                : request->server->roots.offered;
@@ -163,7 +166,7 @@ static json_t *answer(const struct sbx_mcp_request *request, const char *name)
         return sbx_rpc_error(SBX_RPC_METHOD_NOT_FOUND, "there is no method \"%.80s\"", name);
     if (!request->stateless && method->traits & ONLY_STATELESS)
         return sbx_rpc_error(SBX_RPC_INVALID_PARAMS, "%s needs %s in _meta's %s", name,
-                             revisions[0].name, META("protocolVersion"));
+                             revisions[0].name, SBX_MCP_META("protocolVersion"));
     if (method->traits & ONE_PAGE && *sbx_json_text(request->params, "cursor"))
         return sbx_rpc_error(SBX_RPC_INVALID_PARAMS, "no such cursor: the list has one page");
 
@@ -180,17 +183,18 @@ void sbx_mcp_respond(const struct sbx_mcp_request *request, json_t *response)
     if (result && request->stateless) {
         json_object_update_missing_new(result,
                                        json_pack("{s:s, s:{}}", "resultType", "complete", "_meta"));
-        json_object_set_new(json_object_get(result, "_meta"), META("serverInfo"), server_info());
+        json_object_set_new(json_object_get(result, "_meta"), SBX_MCP_META("serverInfo"),
+                            server_info());
     }
     json_object_set(response, "id", request->id);
-    sbx_mcp_send(request->server, response);
+    sbx_mcp_tell(request, response);
 }
 
-void sbx_mcp_receive(struct sbx_mcp *self, json_t *message)
+void sbx_mcp_receive(struct sbx_mcp *self, json_t *message, struct sbx_mcp_outlet *outlet)
 {
     const char *method = sbx_json_string(message, "method");
     struct sbx_mcp_request request = {self, json_object_get(message, "id"),
-                                      json_object_get(message, "params")};
+                                      json_object_get(message, "params"), outlet};
     sbx_debug(SBX_DEBUG_VERBOSE, "from the MCP client: %.80s", method ? method : "a response");
     if (!method) {
         sbx_mcp_take_roots(self, message); /* the only thing that we ask for */

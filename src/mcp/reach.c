@@ -8,7 +8,7 @@ json_t *sbx_mcp_paths_reached(struct sbx_mcp *server, struct sbx_mcp_tool tool,
                               const json_t *arguments)
 {
     json_t *paths = json_array();
-    if (!tool.op->on_sandbox || tool.op == &sbx_op_status)
+    if (!tool.op->on_sandbox || tool.is_remote || tool.op == &sbx_op_status)
         return paths;
     const char *home = server->sandboxes.home;
     const char *named = sbx_json_string(arguments, "sandbox");

@@ -106,6 +106,8 @@ json_t *sbx_mcp_roots_wanted(void)
 json_t *sbx_mcp_allowed_roots(const struct sbx_mcp_request *request)
 {
     struct sbx_mcp *self = request->server;
+    if (self->catalog.is_remote) /* its folders are on another machine, and ours are not its own */
+        return json_array();
     if (self->config.values[SBX_SET_ALLOWED_ROOTS])
         return json_incref(self->config.values[SBX_SET_ALLOWED_ROOTS]);
 

@@ -1,15 +1,14 @@
-/* A connection's life: reading, writing, and leaving nothing behind. */
+/* A connection on two streams: reading, writing, and leaving nothing behind. */
 #include "mcp/server.h"
 
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/debug.h"
-#include "mcp/operation.h"
+#include "mcp/connection.h"
 
 enum {
-    LAST_CALLS_MS = 2000, /* so that requests piped in by hand get their answers */
-    WIND_DOWN_MS = 10000,
+    LAST_CALLS_MS = 2000 /* so that requests piped in by hand get their answers */
 };
 
 static void begin_closing(void *pointer)
@@ -39,7 +38,7 @@ static void finish_line(struct sbx_mcp *self, struct sbx_rpc_line *line)
     SBX_AUTO_JSON json_t *message = sbx_rpc_line_parse(line, &refusal);
     sbx_rpc_line_clear(line);
     if (message)
-        sbx_mcp_receive(self, message);
+        sbx_mcp_receive(self, message, NULL);
     else if (refusal)
         sbx_mcp_send(self, refusal);
 }
@@ -65,8 +64,7 @@ static void read_messages(void *pointer)
     sbx_wake_all(&self->changed);
 }
 
-/* False if a thread is stuck in a read or a write, and so may still touch the server. */
-static bool await_end(struct sbx_mcp *self)
+static void await_end(struct sbx_mcp *self)
 {
     SBX_LOCKED(&self->mutex);
     while (!self->input_ended && !self->closing)
@@ -74,62 +72,43 @@ static bool await_end(struct sbx_mcp *self)
     int64_t deadline = sbx_deadline_in(LAST_CALLS_MS);
     while (self->calls && !self->closing && sbx_wait(&self->changed, &self->mutex, deadline))
         continue;
-
-    self->closing = true;
-    for (struct sbx_mcp_operation *each = self->operations; each; each = each->next)
-        sbx_cancel_request(&each->cancel);
-    sbx_wake_all(&self->changed);
-    deadline = sbx_deadline_in(WIND_DOWN_MS);
-    while (self->threads && sbx_wait(&self->changed, &self->mutex, deadline))
-        continue;
-    return self->input_ended && !self->threads;
 }
 
-static void server_free(struct sbx_mcp *self)
+static bool has_input_ended(struct sbx_mcp *self)
 {
-    while (self->operations) {
-        struct sbx_mcp_operation *first = self->operations;
-        self->operations = first->next;
-        sbx_mcp_operation_free(&first);
-    }
-    sbx_mcp_sandboxes_free(&self->sandboxes);
-    json_decref(self->roots.answer);
-    sbx_config_free(&self->config);
-    free(self);
+    SBX_LOCKED(&self->mutex);
+    return self->input_ended;
 }
 
 int sbx_mcp_serve(const struct sbx_mcp_options *options, struct sbx_error *err)
 {
     const struct sbx_context *context = options->context;
-    struct sbx_mcp *self = malloc(sizeof *self);
+    struct sbx_mcp *self =
+        sbx_mcp_new(context, (struct sbx_mcp_catalog){options->ops, options->toolsets});
     if (!self)
         return sbx_fail_memory(err);
-    *self = (struct sbx_mcp){.catalog = {options->ops, options->toolsets},
-                             .input = options->input,
-                             .output = options->output};
-    for (size_t i = 0; i < SBX_SETTINGS; i++)
-        self->config.values[i] = json_incref(context->config->values[i]);
-    self->config.presets = json_incref(context->config->presets);
-    sbx_mcp_sandboxes_init(&self->sandboxes, sbx_config_text(&self->config, SBX_SET_HOME),
-                           context->default_sandbox);
+    self->input = options->input;
+    self->output = options->output;
 
     struct sbx_thread *reader = NULL;
     if (sbx_thread_start(read_messages, self, &reader, err) < 0) {
-        server_free(self);
+        sbx_mcp_free(self);
         return -1;
     }
     struct sbx_cancel_watch watch = {begin_closing, self};
     sbx_cancel_watch(context->cancel, &watch);
     if (sbx_cancel_check(context->cancel, NULL) < 0)
         begin_closing(self);
-    bool is_quiet = await_end(self);
+    await_end(self);
+    /* A thread that is stuck in a read or a write may still touch the server. */
+    bool is_quiet = sbx_mcp_wind_down(self) && has_input_ended(self);
     sbx_cancel_unwatch(context->cancel, &watch);
     sbx_debug(SBX_DEBUG_INFO, "the MCP connection has ended");
 
     sbx_mcp_sandboxes_release(&self->sandboxes);
     if (is_quiet) {
         sbx_thread_join(reader);
-        server_free(self);
+        sbx_mcp_free(self);
     }
     return 0;
 }

@@ -61,6 +61,24 @@ int sbx_mcp_parse_toolsets(const char *text, unsigned *out, struct sbx_error *er
     return 0;
 }
 
+static bool offers_param(struct sbx_mcp_tool tool, const struct sbx_param *param)
+{
+    bool is_host_path = param->traits & SBX_HOST_INPUT && !(param->traits & SBX_OR_GUEST_FILE);
+    return param->audience & SBX_FOR_MCP && (!tool.is_remote || !tool.op->run ||
+                                             (param->audience & SBX_FOR_REMOTE && !is_host_path));
+}
+
+static bool offers_tool(struct sbx_mcp_tool tool)
+{
+    if (!tool.is_remote || !tool.op->run)
+        return tool.op->audience & SBX_FOR_MCP;
+    for (const struct sbx_param *const *param = tool.op->params; param && *param; param++)
+        if ((*param)->traits & SBX_REQUIRED && (*param)->traits & SBX_HOST_INPUT)
+            return false;
+    return (tool.op->audience & SBX_FOR_AGENTS) == SBX_FOR_AGENTS &&
+           !(tool.declared->traits & SBX_NEEDS_ROOTS);
+}
+
 bool sbx_mcp_tool_at(const struct sbx_mcp_catalog *catalog, size_t index, struct sbx_mcp_tool *out)
 {
     static const struct sbx_op *const own[] = {&sbx_mcp_op_operation, &sbx_mcp_op_wait, NULL};
@@ -68,9 +86,9 @@ bool sbx_mcp_tool_at(const struct sbx_mcp_catalog *catalog, size_t index, struct
     for (size_t i = 0; i < SBX_COUNT(lists); i++) {
         for (const struct sbx_op *const *op = lists[i]; *op; op++) {
             for (const struct sbx_tool *tool = (*op)->tools; tool && tool->name; tool++) {
-                if ((*op)->audience & SBX_FOR_MCP && tool->toolsets & catalog->toolsets &&
-                    index-- == 0) {
-                    *out = (struct sbx_mcp_tool){*op, tool};
+                struct sbx_mcp_tool each = {*op, tool, catalog->is_remote};
+                if (tool->toolsets & catalog->toolsets && offers_tool(each) && index-- == 0) {
+                    *out = each;
                     return true;
                 }
             }
@@ -175,7 +193,7 @@ static json_t *input_schema(struct sbx_mcp_tool tool)
     json_t *schema = json_pack("{s:s, s:{}}", "type", "object", "properties");
     json_t *properties = json_object_get(schema, "properties");
     for (const struct sbx_param *const *param = tool.op->params; param && *param; param++) {
-        if (!((*param)->audience & SBX_FOR_MCP))
+        if (!offers_param(tool, *param))
             continue;
         json_object_set_new(properties, (*param)->name, describe_param(*param));
         if ((*param)->traits & SBX_REQUIRED && !(traits & SBX_TAKES_STEPS))

@@ -8,11 +8,13 @@
 struct sbx_mcp_catalog {
     const struct sbx_op *const *ops; /* the server's own two come after these */
     unsigned toolsets;
+    bool is_remote; /* without what needs a path on this machine, or is closed to remote callers */
 };
 
 struct sbx_mcp_tool {
     const struct sbx_op *op;
     const struct sbx_tool *declared;
+    bool is_remote;
 };
 
 /* The server answers these two itself. */

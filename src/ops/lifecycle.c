@@ -85,8 +85,8 @@ const struct sbx_op sbx_op_start = {
     .audience = SBX_FOR_AGENTS,
     .run = start,
     .render = render_status,
-    .tools = SBX_TOOLS({"start", SBX_TOOLSET_APPS, SBX_MAY_TAKE_LONG,
-                        "Later calls go to it. It ends when you disconnect, or when idle."}),
+    .tools = SBX_TOOLS(
+        {"start", SBX_TOOLSET_APPS, SBX_MAY_TAKE_LONG, "Later calls go to it. It ends when idle."}),
     .fields = status_fields,
 };
 
