@@ -3,6 +3,7 @@
 #include <string.h>
 #include <wchar.h>
 
+#include "base/batch.h"
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -71,24 +72,6 @@ static char *find_program(const char *name, const char *folder, const json_t *en
     return found;
 }
 
-static bool is_batch_file(const char *path)
-{
-    return sbx_ends_with_any_case(path, ".cmd") || sbx_ends_with_any_case(path, ".bat");
-}
-
-/* cmd.exe reads a batch file's arguments as more commands, and has no quoting for these three. */
-static int add_batch_argument(struct sbx_buf *line, const char *argument, struct sbx_error *err)
-{
-    if (strpbrk(argument, "%\"\r\n")) {
-        sbx_fail(err, SBX_DENIED, "cmd.exe cannot pass on %%, \" or a line break safely: %s",
-                 argument);
-        return sbx_hint(err, "pass the text with --env instead");
-    }
-    const char *quote = !*argument || strpbrk(argument, " \t&|<>^(),;=") ? "\"" : "";
-    sbx_buf_printf(line, "%s%s%s%s", line->size ? " " : "", quote, argument, quote);
-    return 0;
-}
-
 static int build_line(const char *program, const json_t *params, struct sbx_buf *line,
                       struct sbx_error *err)
 {
@@ -97,9 +80,9 @@ static int build_line(const char *program, const json_t *params, struct sbx_buf 
         const char *argument = i ? json_string_value(json_array_get(argv, i)) : program;
         if (!argument)
             return sbx_fail(err, SBX_INVALID_REQUEST, "an argument is not a string");
-        if (!is_batch_file(program))
+        if (!sbx_is_batch_file(program))
             sbx_buf_add_argument(line, argument);
-        else if (add_batch_argument(line, argument, err) < 0)
+        else if (sbx_buf_add_batch_argument(line, argument, err) < 0)
             return -1;
     }
     if (*sbx_json_text(params, "args"))
@@ -110,12 +93,12 @@ static int build_line(const char *program, const json_t *params, struct sbx_buf 
 static void run_through_shell(struct command *command, const char *line)
 {
     SBX_AUTO_FREE char *windows = sbx_environment("SystemRoot");
-    if (command->program && is_batch_file(command->program))
+    if (command->program && sbx_is_batch_file(command->program))
         command->batch_file = SBX_TAKE(command->program);
     free(command->program);
     command->is_for_cmd = true;
     command->program = sbx_path_join(windows, "system32/cmd.exe");
-    command->line = sbx_format("%s /d /s /c \"%s\"", command->program, line);
+    command->line = sbx_cmd_line(command->program, line);
 }
 
 static char *first_word(const char *line)
@@ -131,6 +114,9 @@ static char *first_word(const char *line)
 /* Otherwise cmd.exe prints in the OEM code page, with ? for every letter that that lacks. */
 static char *in_utf8(const char *line)
 {
+    SBX_AUTO_HANDLE HANDLE null = sbx_open_null_device();
+    if (GetFileType(null) == FILE_TYPE_PIPE) /* a stand-in: chcp could not be kept quiet */
+        return sbx_copy(line);
     return sbx_format("%%SystemRoot%%\\system32\\chcp.com 65001 <nul >nul & %s", line);
 }
 
@@ -212,7 +198,7 @@ int command_from_request(const json_t *params, struct command *out, struct sbx_e
         SBX_AUTO_BUF struct sbx_buf line = {0};
         if (build_line(out->program, params, &line, err) < 0)
             return -1;
-        if (is_batch_file(out->program) && !line.failed)
+        if (sbx_is_batch_file(out->program) && !line.failed)
             run_through_shell(out, line.data);
         else
             out->line = sbx_buf_take(&line);

@@ -11,6 +11,19 @@
 #include "windows/proxy.h"
 #include "wire/mailbox_boot.h"
 
+static int set_variables(json_t *variables, struct sbx_error *err)
+{
+    const char *name = NULL;
+    const json_t *value = NULL;
+    json_object_foreach(variables, name, value) {
+        SBX_AUTO_FREE wchar_t *wide_name = sbx_wide(name);
+        SBX_AUTO_FREE wchar_t *wide_value = sbx_wide(json_string_value(value));
+        if (!wide_name || !wide_value || !SetEnvironmentVariableW(wide_name, wide_value))
+            return sbx_fail(err, SBX_INVALID_REQUEST, "the variable %s cannot be set", name);
+    }
+    return 0;
+}
+
 static int guest_hello(struct sbx_call *call, const json_t *params, json_t **result,
                        struct sbx_error *err)
 {
@@ -19,7 +32,8 @@ static int guest_hello(struct sbx_call *call, const json_t *params, json_t **res
     SBX_AUTO_FREE wchar_t *wide = sbx_wide(folder);
     if (folder && (sbx_make_folders(folder, NULL) < 0 || !SetCurrentDirectoryW(wide)))
         return sbx_fail(err, SBX_INVALID_REQUEST, "the working folder cannot be %s", folder);
-    if (use_proxy(json_object_get(params, "proxy"), err) < 0)
+    if (use_proxy(json_object_get(params, "proxy"), err) < 0 ||
+        set_variables(json_object_get(params, "env"), err) < 0)
         return -1;
     start_desktop();
     return sbx_json_give(json_pack("{s:s, s:b, s:{s:i, s:i}}", "version", SBX_VERSION, "powershell",

@@ -103,6 +103,15 @@ struct sbx_backend {
     json_t *(*listening_ports)(struct sbx_machine *machine);
     /* The end of its log, to explain a guest that died. */
     void (*add_last_words)(struct sbx_machine *machine, struct sbx_buf *out);
+    /* Adds sentences on what a failed command ran into. `state` is the guest's reply, if it gave
+     * one, and `output` the end of what it printed. */
+    void (*explain_failure)(const json_t *status, const json_t *state, const char *output,
+                            json_t *notes);
+    /* Why this kind of system can never have it, which is then nothing to mend; or NULL. */
+    const char *(*why_absent)(void);
+    /* Takes back what it has let sandboxes reach on the host, unless one is using it. Adds to
+     * `grants_revoked` and `notes` in `result`. */
+    int (*revoke_grants)(const struct sbx_cancel *cancel, json_t *result, struct sbx_error *err);
     /* Adds checks for `sbx doctor`, through sbx_add_check(). */
     void (*diagnose)(const char *cache, json_t *checks);
     /* Removes what is out of date and unused in the cache, adding each path to `removed`. */

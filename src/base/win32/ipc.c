@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "base/win32/win32.h"
+#include "base/win32/token.h"
 #include "base/winpath.h"
 
 /* After windows.h */
@@ -20,29 +20,15 @@ struct sbx_listener {
     HANDLE interrupted;
 };
 
-static char *own_user_id(void)
-{
-    SBX_AUTO_HANDLE HANDLE token = NULL;
-    union {
-        TOKEN_USER user;
-        char room[sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE];
-    } info;
-    DWORD size = 0;
-    char *text = NULL;
-    if (!OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &token) ||
-        !GetTokenInformation(token, TokenUser, &info, sizeof info, &size) ||
-        !ConvertSidToStringSidA(info.user.User.Sid, &text))
-        return NULL;
-    char *id = sbx_copy(text);
-    LocalFree(text);
-    return id;
-}
-
 /* The default permissions would let everyone read, and remote clients connect. */
 static HANDLE create_instance(const char *name, DWORD mode, struct sbx_error *err)
 {
-    SBX_AUTO_FREE char *user = own_user_id();
-    SBX_AUTO_FREE char *rules = user ? sbx_format("D:P(A;;GA;;;%s)", user) : NULL;
+    SBX_AUTO_FREE char *user = sbx_own_user();
+    SBX_AUTO_FREE char *container = sbx_container_of(GetCurrentProcess());
+    SBX_AUTO_FREE char *rules = !user ? NULL
+                                : container
+                                    ? sbx_format("D:P(A;;GA;;;%s)(A;;GA;;;%s)", user, container)
+                                    : sbx_format("D:P(A;;GA;;;%s)", user);
     SECURITY_ATTRIBUTES security = {.nLength = sizeof security};
     HANDLE pipe = INVALID_HANDLE_VALUE;
     if (name && rules &&
@@ -56,9 +42,10 @@ static HANDLE create_instance(const char *name, DWORD mode, struct sbx_error *er
     return pipe == INVALID_HANDLE_VALUE ? NULL : pipe;
 }
 
+/* An AppContainer can make pipes only under LOCAL, which elsewhere is a name like any other. */
 static char *random_pipe_name(void)
 {
-    return sbx_format("\\\\.\\pipe\\sbx-%016llx%016llx", sbx_random(), sbx_random());
+    return sbx_format("\\\\.\\pipe\\LOCAL\\sbx-%016llx%016llx", sbx_random(), sbx_random());
 }
 
 int sbx_create_pipe(DWORD direction, HANDLE *ours, HANDLE *theirs, struct sbx_error *err)

@@ -94,8 +94,14 @@ DWORD sbx_timeout_until(int64_t deadline)
 HANDLE sbx_open_null_device(void)
 {
     SECURITY_ATTRIBUTES inheritable = {.nLength = sizeof inheritable, .bInheritHandle = TRUE};
-    return CreateFileW(L"NUL", GENERIC_READ | GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_WRITE,
-                       &inheritable, OPEN_EXISTING, 0, NULL);
+    HANDLE null =
+        CreateFileW(L"NUL", GENERIC_READ | GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_WRITE,
+                    &inheritable, OPEN_EXISTING, 0, NULL);
+    /* An AppContainer may be denied NUL. A pipe whose other end has gone reads as empty too. */
+    SBX_AUTO_HANDLE HANDLE other_end = NULL;
+    if (null == INVALID_HANDLE_VALUE)
+        sbx_create_pipe(PIPE_ACCESS_DUPLEX, &other_end, &null, NULL);
+    return null;
 }
 
 bool sbx_create_process(const struct sbx_process_options *options, PROCESS_INFORMATION *out)
