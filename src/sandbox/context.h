@@ -10,6 +10,16 @@ enum sbx_audience {
     SBX_FOR_MCP = 2,    /* an agent */
     SBX_FOR_REMOTE = 4, /* a caller of the server */
     SBX_FOR_TEST = 8,   /* a line of a .sbx file */
+    SBX_FOR_ADMIN = 16, /* a caller of the server whose token is an admin's */
+};
+
+/* A server's say in every boot that is made for its callers. */
+struct sbx_admission {
+    /* May refuse the plan, or tighten it. The plan names the sandbox. */
+    int (*admit)(const struct sbx_admission *self, json_t *plan, struct sbx_error *err);
+    /* Follows each admission. `failure` is NULL if the sandbox has booted. */
+    void (*settle)(const struct sbx_admission *self, const json_t *plan,
+                   const struct sbx_error *failure);
 };
 
 struct sbx_context {
@@ -25,6 +35,7 @@ struct sbx_context {
     struct sbx_session *session; /* if set, the only sandbox there is */
 
     struct sbx_spare *spare; /* set to keep one ready after each start */
+    const struct sbx_admission *admission; /* optional */
 
     const struct sbx_gateway *gateway; /* where a server publishes tunnels: sandbox/gateway.h */
 

@@ -68,22 +68,35 @@ static int await_boot(const struct sbx_context *context, struct sbx_session *ses
     return -1;
 }
 
-int sbx_session_boot(const struct sbx_context *context, const json_t *plan,
-                     struct sbx_session **out, struct sbx_error *err)
+static int boot(const struct sbx_context *context, const json_t *request, struct sbx_session **out,
+                struct sbx_error *err)
 {
-    SBX_AUTO_FREE char *id = sbx_new_sandbox_id();
-    SBX_AUTO_JSON json_t *request = json_deep_copy(plan);
     SBX_AUTO_SESSION struct sbx_session *session = NULL;
     struct sbx_stream *stream = NULL;
-    sbx_json_set_text(request, "sandbox", id);
-    if (sbx_spawn_self(SBX_SUPERVISOR_ARGUMENT, sbx_json_int(plan, "debug", 0), &stream, err) < 0 ||
-        attach(context, id, plan, stream, &session, err) < 0)
+    if (sbx_spawn_self(SBX_SUPERVISOR_ARGUMENT, sbx_json_int(request, "debug", 0), &stream, err) <
+            0 ||
+        attach(context, sbx_json_text(request, "sandbox"), request, stream, &session, err) < 0)
         return -1;
     session->owned = true;
     if (await_boot(context, session, request, err) < 0)
         return -1;
     *out = SBX_TAKE(session);
     return 0;
+}
+
+int sbx_session_boot(const struct sbx_context *context, const json_t *plan,
+                     struct sbx_session **out, struct sbx_error *err)
+{
+    const struct sbx_admission *admission = context->admission;
+    SBX_AUTO_FREE char *id = sbx_new_sandbox_id();
+    SBX_AUTO_JSON json_t *request = json_deep_copy(plan);
+    sbx_json_set_text(request, "sandbox", id);
+    if (admission && admission->admit(admission, request, err) < 0)
+        return -1;
+    int status = boot(context, request, out, err);
+    if (admission)
+        admission->settle(admission, request, status < 0 ? err : NULL);
+    return status;
 }
 
 int sbx_session_start(const struct sbx_context *context, const json_t *plan,
