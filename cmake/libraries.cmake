@@ -44,6 +44,16 @@ add_library(llhttp STATIC IMPORTED) # for Linux only
 set_target_properties(llhttp PROPERTIES IMPORTED_LOCATION ${SBX_LIBRARIES}/llhttp/libllhttp.a
   INTERFACE_INCLUDE_DIRECTORIES ${SBX_LIBRARIES}/llhttp)
 
+# The server's few small queries gain nothing from optimising, which would take a minute.
+library(sqlite ${SBX_LIBRARIES}/sqlite3 ${SBX_LIBRARIES}/sqlite3/sqlite3.c)
+target_compile_options(sqlite PRIVATE -g0 -fno-sanitize=all $<IF:$<BOOL:${SBX_SANITIZE}>,-O0,-Og>)
+target_compile_definitions(sqlite PRIVATE SQLITE_THREADSAFE=2 SQLITE_DEFAULT_MEMSTATUS=0
+  SQLITE_DQS=0 SQLITE_MAX_WORKER_THREADS=0 SQLITE_MAX_MMAP_SIZE=0 SQLITE_UNTESTABLE HAVE_USLEEP)
+foreach(feature AUTHORIZATION AUTOVACUUM DATETIME_FUNCS DEPRECATED DESERIALIZE INCRBLOB
+    INTEGRITY_CHECK JSON LOAD_EXTENSION SHARED_CACHE TRACE UTF16)
+  target_compile_definitions(sqlite PRIVATE SQLITE_OMIT_${feature})
+endforeach()
+
 library(cmocka ${SBX_LIBRARIES}/cmocka/include ${SBX_LIBRARIES}/cmocka/src/cmocka.c)
 target_compile_definitions(cmocka PUBLIC CMOCKA_STATIC PRIVATE
   HAVE_INTTYPES_H HAVE_MALLOC_H HAVE_SIGNAL_H HAVE_STRINGS_H HAVE_STRUCT_TIMESPEC HAVE_SNPRINTF

@@ -8,7 +8,7 @@ set -euo pipefail
 mkdir -p "$1"
 folder=$(realpath "$1")
 missing=()
-for name in jansson libyaml zlib libspng cmocka llhttp; do
+for name in jansson libyaml zlib libspng cmocka sqlite3 llhttp; do
     [[ -d $folder/$name ]] || missing+=("$name")
 done
 has_ui_automation() {
@@ -23,7 +23,8 @@ has_ui_automation || missing+=(uiautomation)
 if ! command -v apt-get >/dev/null; then
     echo "Without apt, unpack the source of each of these into $folder/NAME: ${missing[*]}" >&2
     echo "(uiautomation is the uiautomation*.h of MinGW-w64 12 or later;" >&2
-    echo "llhttp is the llhttp.h and libllhttp.a of version 9 or later.)" >&2
+    echo "llhttp is the llhttp.h and libllhttp.a of version 9 or later;" >&2
+    echo "sqlite3 is the amalgamation, sqlite3.c and sqlite3.h.)" >&2
     exit 1
 fi
 echo "Fetching Debian's source of: ${missing[*]}"
@@ -65,6 +66,14 @@ fetch_built() {
     dpkg-deb --fsys-tarfile "$1"_*.deb | tar -x -C files --wildcards --transform 's|.*/||' "${@:2}"
 }
 
+# SQLite's own tools join its sources into the one file that is meant to be compiled.
+join_sqlite() {
+    mv sqlite3-*/ .source
+    mkdir .build joined
+    (cd .build && ../.source/configure --disable-readline && make sqlite3.c) 2>&1
+    mv .build/sqlite3.[ch] joined
+}
+
 private_apt update
 for name in "${missing[@]}"; do
     mkdir "$work/$name"
@@ -73,6 +82,7 @@ for name in "${missing[@]}"; do
         case $name in
         uiautomation) fetch_built mingw-w64-common '*/include/uiautomation*.h' ;;
         llhttp) fetch_built libllhttp-dev '*/llhttp.h' '*/libllhttp.a' ;; # its source is TypeScript
+        sqlite3) private_apt source "$name" && join_sqlite ;;
         *) private_apt source "$name" ;;
         esac
     ) >/dev/null

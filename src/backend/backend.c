@@ -63,7 +63,12 @@ int sbx_backend_admit(const struct sbx_backend *backend, struct sbx_spec *spec,
         sbx_fail(err, SBX_UNSUPPORTED, "the %s backend cannot limit memory", backend->name);
         return sbx_hint(err, "leave --memory out");
     }
-    return backend->probe(spec, err);
+    if (backend->probe(spec, err) < 0)
+        return -1;
+    if (sbx_json_bool(spec->traffic, "public_only") && !sbx_json_bool(spec->traffic, "proxied"))
+        json_array_append_new(spec->unenforced,
+                              json_string("network: the server's private network can be reached"));
+    return 0;
 }
 
 void sbx_add_check(json_t *checks, const char *name, enum sbx_check_status status,

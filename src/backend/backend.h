@@ -10,8 +10,9 @@
 /* What a sandbox is to be. */
 struct sbx_spec {
     enum sbx_network network;
-    /* allow[] and block[], for the two lists; publish[]{port, host_port}. The backend adds
-     * `proxied` if its proxy is the only way out, and `upstream` for where that leads. */
+    /* allow[] and block[], for the two lists; publish[]{port, host_port}; `public_only` to keep
+     * `on` from private addresses. The backend adds `proxied` if its proxy is the only way out,
+     * and `upstream` for where that leads. */
     json_t *traffic;
     int64_t memory_mb; /* 0 is no limit */
     bool gpu;

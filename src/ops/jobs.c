@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "ops/changes.h"
 #include "ops/policy.h"
+#include "ops/spec.h"
 #include "ops/table.h"
 #include "policy/roots.h"
+#include "sandbox/placement.h"
 
 enum {
     PORT_PATIENCE_MS = 30000
@@ -89,6 +91,23 @@ static int boot(const struct sbx_context *caller, const json_t *args, bool lasts
     return sbx_session_boot(context, plan, out, err);
 }
 
+/* If the usual backend is too weak, and none was asked for, a virtual machine may do. */
+static int boot_well_isolated(const struct sbx_context *context, json_t *options,
+                              struct sbx_session **out, struct sbx_error *err)
+{
+    const struct sbx_backend *stronger = sbx_virtual_machine_backend();
+    if (boot(context, options, true, out, err) == 0)
+        return 0;
+    if (!stronger || !sbx_is_isolation_refusal(err) || json_object_get(options, "backend"))
+        return -1;
+    sbx_json_set_text(options, "backend", stronger->name);
+    if (boot(context, options, true, out, err) == 0)
+        return 0;
+    if (err->code == SBX_UNSUPPORTED || err->code == SBX_CONFLICT)
+        err->code = SBX_NO_CAPACITY;
+    return sbx_fail_within(err, "this needs microvm isolation");
+}
+
 static int start_in_background(const struct sbx_context *context, struct sbx_session *session,
                                json_t *argv, struct sbx_error *err)
 {
@@ -112,7 +131,9 @@ static int start_in_background(const struct sbx_context *context, struct sbx_ses
 static int create(const struct sbx_request *request, json_t **result, struct sbx_error *err)
 {
     SBX_AUTO_SESSION struct sbx_session *session = NULL;
-    if (boot(request->context, request->args, true, &session, err) < 0 ||
+    SBX_AUTO_JSON json_t *options = NULL;
+    if (sbx_spec_to_options(request->args, &options, err) < 0 ||
+        boot_well_isolated(request->context, options, &session, err) < 0 ||
         start_in_background(request->context, session, json_object_get(request->args, "command"),
                             err) < 0 ||
         sbx_session_hand_over(request->context, session, err) < 0)
@@ -134,7 +155,7 @@ const struct sbx_op sbx_op_create = {
                "out, or it has been idle for 30 minutes (the idle_minutes setting).",
     .examples = SBX_EXAMPLES("sbx create --workspace . --name work",
                              "sbx create --workspace . --preset node-dev -- npm run dev"),
-    .params = SBX_PARAMS(&startup, &sbx_param_name, &sbx_param_ttl, COMMON_PARAMS),
+    .params = SBX_PARAMS(&startup, &sbx_param_name, &sbx_param_ttl, SBX_SPEC_PARAMS, COMMON_PARAMS),
     .audience = SBX_FOR_AGENTS,
     .run = create,
     .render = render_created,

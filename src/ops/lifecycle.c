@@ -46,6 +46,9 @@ static void render_status(const json_t *status, struct sbx_buf *out)
         sbx_line(out, "  workspace   %s (%s)", sbx_json_text(workspace, "path"),
                  sbx_json_text(workspace, "mode"));
     sbx_line(out, "  network     %s", sbx_json_text(status, "network"));
+    const char *rule = sbx_json_string(status, "isolation_rule");
+    sbx_line(out, "  isolation   %s (%s%s)", sbx_json_text(status, "isolation"),
+             rule ? "rule: " : "no rule asks for microvm", rule ? rule : "");
     if (sbx_json_string(status, "expires_at"))
         sbx_line(out, "  ends        at %s", sbx_json_text(status, "expires_at"));
     if (sbx_json_int(status, "idle_timeout_ms", 0))

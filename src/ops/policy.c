@@ -9,8 +9,7 @@
 #include "report/terminal.h"
 
 const struct sbx_param sbx_params_policy[] = {
-    {"workspace", "DIR", "The project's folder", .traits = SBX_HOST_INPUT,
-     .audience = SBX_FOR_AGENTS},
+    {"workspace", "DIR", "The project's folder", .traits = SBX_HOST_INPUT, .audience = SBX_FOR_MCP},
     {"workspace_mode",
      "MODE",
      "Where writes go (default: auto, which keeps them from the host)",
@@ -23,7 +22,7 @@ const struct sbx_param sbx_params_policy[] = {
     {"rw", "PATH", "Show a host path writable, with no undo",
      .traits = SBX_REPEATED | SBX_HOST_INPUT},
     {"deny", "PATH", "Hide a path, or files named like *.pem", .traits = SBX_REPEATED,
-     .audience = SBX_FOR_AGENTS},
+     .audience = SBX_FOR_MCP},
     {"mirror_env",
      "WHAT",
      "Which of the host's tools to show (default: minimal, the usual ones)",

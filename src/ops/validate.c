@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "base/path.h"
 #include "base/text.h"
 #include "flow/app.h"
@@ -67,11 +69,28 @@ static int read_one(const struct sbx_param *param, const struct sbx_context *con
     return 0;
 }
 
+/* JSON may give a list of NAME=VALUE as an object. */
+static int read_pairs(const json_t *given, json_t **out, struct sbx_error *err)
+{
+    SBX_AUTO_JSON json_t *pairs = json_array();
+    const char *name = NULL;
+    const json_t *value = NULL;
+    json_object_foreach((json_t *)given, name, value) {
+        const char *text = json_string_value(value);
+        if (!*name || strchr(name, '=') || !text || strlen(text) != json_string_length(value))
+            return sbx_fail(err, SBX_INVALID_REQUEST, "expected names without =, each with text");
+        json_array_append_new(pairs, sbx_json_format("%s=%s", name, text));
+    }
+    return sbx_json_give(SBX_TAKE(pairs), out, err);
+}
+
 static int read_value(const struct sbx_param *param, const struct sbx_context *context,
                       const json_t *given, json_t **out, struct sbx_error *err)
 {
     if (!(param->traits & SBX_REPEATED))
         return read_one(param, context, given, out, err);
+    if (json_is_object(given) && sbx_equal(param->placeholder, "NAME=VALUE"))
+        return read_pairs(given, out, err);
     if (!json_is_array(given))
         return sbx_fail(err, SBX_INVALID_REQUEST, "expected an array");
     SBX_AUTO_JSON json_t *values = json_array();

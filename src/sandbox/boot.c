@@ -105,6 +105,7 @@ static int register_sandbox(struct sbx_supervisor *self, struct sbx_error *err)
     json_object_set(record, "spare", json_object_get(request, "spare"));
     if (self->spec.queue && !self->backend->many_at_once)
         sbx_json_set_bool(record, "queued", true);
+    json_object_update(record, json_object_get(request, "declared"));
     json_object_set(record, "pool", json_object_get(request, "pool"));
     if (self->spec.policy)
         json_object_set_new(record, "policy", sbx_policy_describe(self->spec.policy));

@@ -34,7 +34,7 @@ struct sbx_context {
     const char *default_sandbox; /* when the request names none; NULL for the only one */
     struct sbx_session *session; /* if set, the only sandbox there is */
 
-    struct sbx_spare *spare; /* set to keep one ready after each start */
+    struct sbx_spare *spare;               /* set to keep one ready after each start */
     const struct sbx_admission *admission; /* optional */
 
     const struct sbx_gateway *gateway; /* where a server publishes tunnels: sandbox/gateway.h */

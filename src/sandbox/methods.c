@@ -67,11 +67,10 @@ int sbx_supervisor_status(struct sbx_supervisor *self, struct sbx_call *call, js
 
     SBX_AUTO_FREE char *folder = sbx_run_folder(self->home, self->id);
     json_object_del(status, "schema");
-    json_object_update_new(status,
-                           json_pack("{s:s, s:s, s:s, s:{s:s}, s:[], s:[], s:s?}", "state", state,
-                                     "folder", folder, "isolation", self->backend->isolation,
-                                     "placement", "host", "local", "tunnels", "unenforced",
-                                     "workdir", sbx_json_string(self->request, "workdir")));
+    json_object_update_new(status, json_pack("{s:s, s:s, s:s, s:[], s:[], s:s?}", "state", state,
+                                             "folder", folder, "isolation",
+                                             self->backend->isolation, "tunnels", "unenforced",
+                                             "workdir", sbx_json_string(self->request, "workdir")));
     sbx_json_set_text(status, "network", sbx_json_string(self->request, "network"));
     if (running) {
         add_machine(self, status);

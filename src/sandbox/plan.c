@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "policy/presets.h"
 #include "policy/traffic.h"
+#include "sandbox/placement.h"
 #include "sandbox/session.h"
 #include "sandbox/state.h"
 #include "sandbox/supervisor.h"
@@ -61,8 +62,8 @@ struct network_rule {
     enum sbx_network most;
 };
 
-static int choose_network(const struct sbx_context *context, const json_t *options,
-                          struct network_rule rule, json_t *plan, struct sbx_error *err)
+static int choose_network(const json_t *options, struct network_rule rule, json_t *plan,
+                          struct sbx_error *err)
 {
     const char *asked = sbx_json_string(options, "network");
     const char *networking = sbx_json_string(options, "windows_sandbox_networking");
@@ -73,17 +74,25 @@ static int choose_network(const struct sbx_context *context, const json_t *optio
     else if (!asked && sbx_equal(networking, "enable"))
         asked = "on";
 
-    enum sbx_network network = asked ? sbx_network_from_name(asked) : rule.usual;
+    sbx_json_set_text(plan, "network", asked ? asked : sbx_network_name(rule.usual));
+    return 0;
+}
+
+static int plan_traffic(const struct sbx_context *context, const json_t *options,
+                        struct network_rule rule, json_t *plan, struct sbx_error *err)
+{
+    enum sbx_network network = sbx_network_from_name(sbx_json_string(plan, "network"));
     if (network > rule.most && context->audience != SBX_FOR_LOCAL) {
         sbx_fail(err, SBX_DENIED, "the user's settings limit the network to %s",
                  sbx_network_name(rule.most));
         return sbx_hint(
             err, "only the user can change that, with `network` in config.yaml or SBX_NETWORK");
     }
-    sbx_json_set_text(plan, "network", sbx_network_name(network));
     struct sbx_traffic_request traffic = {context->config, options, network,
                                           context->audience == SBX_FOR_LOCAL};
     json_object_set_new(plan, "traffic", json_object());
+    if (network == SBX_NETWORK_ON && context->audience & SBX_FOR_REMOTE)
+        sbx_json_set_bool(json_object_get(plan, "traffic"), "public_only", true);
     return sbx_traffic_resolve(&traffic, json_object_get(plan, "traffic"), err);
 }
 
@@ -129,7 +138,9 @@ static int make_plan(const struct sbx_context *context, const struct sbx_backend
     add_virtual_machine(context, options, plan);
     if (policy)
         add_policy(config, policy, plan);
-    if (choose_network(context, options, network, plan, err) < 0)
+    if (choose_network(options, network, plan, err) < 0 ||
+        sbx_place(config, backend, options, plan, err) < 0 ||
+        plan_traffic(context, options, network, plan, err) < 0)
         return -1;
     if (backend->has_powershell) /* a spare from before it was added will not do */
         sbx_json_set_bool(plan, "powershell",

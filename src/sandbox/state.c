@@ -9,6 +9,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "sandbox/audit.h"
+#include "sandbox/placement.h"
 
 enum {
     REGISTRY_TIMEOUT_MS = 30000
@@ -100,19 +101,30 @@ static int try_lock_sandbox(const char *home, const char *id, struct sbx_file_lo
     return sbx_file_try_lock(path, SBX_LOCK_EXCLUSIVE, lock, err);
 }
 
-static int check_name_is_free(const char *home, const char *name, struct sbx_error *err)
+static int check_neighbour(const json_t *record, const json_t *neighbour, struct sbx_error *err)
+{
+    const char *name = sbx_json_string(record, "name");
+    if (!sbx_equal(sbx_json_string(neighbour, "name"), name))
+        return sbx_check_affinity(record, neighbour, err);
+    sbx_fail(err, SBX_CONFLICT, "sandbox %s is already named %s",
+             sbx_json_text(neighbour, "sandbox"), name);
+    return sbx_hint(err, "pick another name, or run `sbx stop --sandbox %s`", name);
+}
+
+/* No other live sandbox may have its name, or one of its anti-affinity keys. */
+static int check_neighbours(const char *home, const json_t *record, struct sbx_error *err)
 {
     SBX_AUTO_NAMES struct sbx_names ids = {0};
-    if (name && list_ids(home, "live", &ids, err) < 0)
+    if ((sbx_json_string(record, "name") || json_object_get(record, "anti_affinity_keys")) &&
+        list_ids(home, "live", &ids, err) < 0)
         return -1;
     for (size_t i = 0; i < ids.count; i++) {
-        SBX_AUTO_JSON json_t *record = sbx_state_read_record(home, ids.items[i]);
+        SBX_AUTO_JSON json_t *neighbour = sbx_state_read_record(home, ids.items[i]);
         SBX_AUTO_FILE_LOCK struct sbx_file_lock *dead = NULL;
-        if (sbx_equal(sbx_json_string(record, "name"), name) &&
-            try_lock_sandbox(home, ids.items[i], &dead, NULL) < 0) {
-            sbx_fail(err, SBX_CONFLICT, "sandbox %s is already named %s", ids.items[i], name);
-            return sbx_hint(err, "pick another name, or run `sbx stop --sandbox %s`", name);
-        }
+        if (!sbx_equal(ids.items[i], sbx_json_string(record, "sandbox")) &&
+            check_neighbour(record, neighbour, err) < 0 &&
+            try_lock_sandbox(home, ids.items[i], &dead, NULL) < 0)
+            return -1;
     }
     return 0;
 }
@@ -129,9 +141,8 @@ int sbx_state_register(const char *home, const json_t *record, struct sbx_file_l
         sbx_fail(err, SBX_INTERNAL, "cannot keep state in %s: %s", home, err->message);
         return sbx_hint(err, "set SBX_HOME to a folder that you can write in");
     }
-    if (check_name_is_free(home, sbx_json_string(record, "name"), err) < 0 ||
-        sbx_make_folders(live, err) < 0 || try_lock_sandbox(home, id, lock, err) < 0 ||
-        sbx_make_folders(out, err) < 0)
+    if (check_neighbours(home, record, err) < 0 || sbx_make_folders(live, err) < 0 ||
+        try_lock_sandbox(home, id, lock, err) < 0 || sbx_make_folders(out, err) < 0)
         return -1;
     return write_record(home, record, err);
 }
@@ -139,8 +150,7 @@ int sbx_state_register(const char *home, const json_t *record, struct sbx_file_l
 int sbx_state_rename(const char *home, const json_t *record, struct sbx_error *err)
 {
     SBX_AUTO_FILE_LOCK struct sbx_file_lock *registry = NULL;
-    if (lock_registry(home, &registry, err) < 0 ||
-        check_name_is_free(home, sbx_json_string(record, "name"), err) < 0)
+    if (lock_registry(home, &registry, err) < 0 || check_neighbours(home, record, err) < 0)
         return -1;
     return write_record(home, record, err);
 }
@@ -206,6 +216,17 @@ int sbx_state_list_live(const char *home, json_t **records, json_t *cleared, str
             json_array_append_new(cleared, json_string(ids.items[i]));
     }
     return sbx_json_give(SBX_TAKE(live), records, err);
+}
+
+bool sbx_state_is_live(const char *home, const char *id)
+{
+    SBX_AUTO_FILE_LOCK struct sbx_file_lock *registry = NULL;
+    SBX_AUTO_FILE_LOCK struct sbx_file_lock *lock = NULL;
+    SBX_AUTO_FREE char *folder = sbx_live_folder(home, id);
+    return sbx_exists(folder) &&
+           (lock_registry(home, &registry, NULL) < 0 ||
+            try_lock_sandbox(home, id, &lock, NULL) < 0) &&
+           sbx_exists(folder);
 }
 
 static void describe_choice(struct sbx_buf *list, const json_t *record)

@@ -37,6 +37,9 @@ int sbx_state_unregister(const char *home, const char *id, struct sbx_file_lock 
  * and adds their ids to `cleared` unless that is NULL. */
 int sbx_state_list_live(const char *home, json_t **records, json_t *cleared, struct sbx_error *err);
 
+/* True also when that cannot be told. */
+bool sbx_state_is_live(const char *home, const char *id);
+
 /* The id that `selector` (an id or a name) means; with NULL, that of the only live sandbox that
  * is not waiting for its turn. */
 int sbx_state_select(const char *home, const char *selector, char **id, struct sbx_error *err);

@@ -1,0 +1,56 @@
+#include "ops/spec.h"
+
+#include "ops/table.h"
+#include "policy/isolation.h"
+
+enum {
+    LONGEST_TTL_SECONDS = 10 * 365 * 24 * 60 * 60
+};
+
+const struct sbx_param sbx_params_spec[] = {
+    {"tenant", "NAME", "Whose it is; on a server, the token's", .audience = SBX_FOR_AGENTS},
+    {"ttl_seconds",
+     "N",
+     "The same as ttl",
+     {SBX_INTEGER, .least = 1, .most = LONGEST_TTL_SECONDS},
+     .audience = SBX_FOR_AGENTS},
+    {"labels", "NAME=VALUE", "The same as label", .traits = SBX_REPEATED,
+     .audience = SBX_FOR_AGENTS},
+    {"isolation",
+     "KIND",
+     "The weakest boundary that will do",
+     {SBX_CHOICE, sbx_isolations},
+     .audience = SBX_FOR_AGENTS},
+    {"sensitivity",
+     "LEVEL",
+     "Of the data in it",
+     {SBX_CHOICE, sbx_sensitivities},
+     .audience = SBX_FOR_AGENTS},
+    {"untrusted_repo",
+     NULL,
+     "It will run a stranger's code",
+     {SBX_BOOL},
+     .audience = SBX_FOR_AGENTS},
+    {"generated_code", NULL, "It will run a model's code", {SBX_BOOL}, .audience = SBX_FOR_AGENTS},
+    {"needs_secrets", NULL, "It will hold secrets", {SBX_BOOL}, .audience = SBX_FOR_AGENTS},
+    {"required_labels", "NAME=VALUE", "A label that the machine must have", .traits = SBX_REPEATED,
+     .audience = SBX_FOR_AGENTS, .other_name = "required_label"},
+    {"preferred_region", "REGION", "Where the machine should be", .audience = SBX_FOR_AGENTS},
+    {"anti_affinity_keys", "KEY", "Share no machine with a sandbox that has this key",
+     .traits = SBX_REPEATED, .audience = SBX_FOR_AGENTS, .other_name = "anti_affinity_key"},
+};
+
+int sbx_spec_to_options(const json_t *args, json_t **out, struct sbx_error *err)
+{
+    SBX_AUTO_JSON json_t *options = json_deep_copy(args);
+    int64_t seconds = sbx_json_int(args, "ttl_seconds", 0);
+    if (seconds && json_object_get(args, "ttl"))
+        return sbx_fail(err, SBX_INVALID_REQUEST, "give ttl or ttl_seconds, not both");
+    if (seconds)
+        sbx_json_set_int(options, "ttl", seconds * 1000);
+    size_t index = 0;
+    json_t *label = NULL;
+    json_array_foreach(json_object_get(args, "labels"), index, label)
+        sbx_json_append(options, "label", json_incref(label));
+    return sbx_json_give(SBX_TAKE(options), out, err);
+}

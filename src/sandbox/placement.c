@@ -1,0 +1,122 @@
+#include "sandbox/placement.h"
+
+#include "base/text.h"
+#include "policy/isolation.h"
+
+static const char too_weak[] = "this needs microvm isolation";
+
+static bool has(const json_t *list, const json_t *item)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_equal(json_array_get(list, i), item))
+            return true;
+    return false;
+}
+
+static bool makes_virtual_machines(const struct sbx_backend *backend)
+{
+    return sbx_equal(backend->isolation, "microvm");
+}
+
+const struct sbx_backend *sbx_virtual_machine_backend(void)
+{
+    const struct sbx_backend *const *backend = sbx_backends;
+    while (*backend && !makes_virtual_machines(*backend))
+        backend++;
+    return *backend;
+}
+
+static int check_isolation(const struct sbx_backend *backend, const char *rule,
+                           struct sbx_error *err)
+{
+    if (!rule || makes_virtual_machines(backend))
+        return 0;
+    const struct sbx_backend *other = sbx_virtual_machine_backend();
+    sbx_fail(err, SBX_NO_CAPACITY,
+             "%s, by the rule \"%s\", and the %s backend makes no virtual machine", too_weak, rule,
+             backend->name);
+    return other ? sbx_hint(err, "use the %s backend", other->name)
+                 : sbx_hint(err, "no backend here does: use a server that has Windows Sandbox");
+}
+
+bool sbx_is_isolation_refusal(const struct sbx_error *err)
+{
+    return err->code == SBX_NO_CAPACITY && sbx_starts_with(err->message, too_weak);
+}
+
+static int check_labels(const json_t *present, const json_t *required, struct sbx_error *err)
+{
+    size_t index = 0;
+    const json_t *label = NULL;
+    json_array_foreach(required, index, label) {
+        if (has(present, label))
+            continue;
+        sbx_fail(err, SBX_NO_CAPACITY, "this machine lacks the required label %.200s",
+                 json_string_value(label));
+        return sbx_hint(err,
+                        "use another server; a machine's labels are its machine_labels setting");
+    }
+    return 0;
+}
+
+static int check_region(const char *region, const char *preferred, json_t *plan,
+                        struct sbx_error *err)
+{
+    if (!preferred || sbx_equal(region, preferred))
+        return 0;
+    if (!region) {
+        sbx_json_append(plan, "unenforced",
+                        json_string("preferred_region: this machine has no region setting"));
+        return 0;
+    }
+    sbx_fail(err, SBX_NO_CAPACITY, "this machine is in the region %s, not %.200s", region,
+             preferred);
+    return sbx_hint(err, "use a server there, or leave preferred_region out");
+}
+
+int sbx_place(const struct sbx_config *config, const struct sbx_backend *backend,
+              const json_t *options, json_t *plan, struct sbx_error *err)
+{
+    static const char *const keys[] = {"tenant",          "isolation",        "sensitivity",
+                                       "untrusted_repo",  "generated_code",   "needs_secrets",
+                                       "required_labels", "preferred_region", "anti_affinity_keys"};
+    json_t *declared = json_object();
+    if (json_object_set_new(plan, "declared", declared) < 0)
+        return sbx_fail_memory(err);
+    for (size_t i = 0; i < SBX_COUNT(keys); i++)
+        json_object_set(declared, keys[i], json_object_get(options, keys[i]));
+    if (json_object_size(json_object_get(json_object_get(plan, "policy"), "secrets")))
+        sbx_json_set_bool(declared, "needs_secrets", true);
+
+    const char *rule = NULL;
+    enum sbx_network network = sbx_network_from_name(sbx_json_string(plan, "network"));
+    if (sbx_isolation_rule(config, declared, network, &rule, err) < 0 ||
+        check_isolation(backend, rule, err) < 0 ||
+        check_labels(config->values[SBX_SET_MACHINE_LABELS],
+                     json_object_get(options, "required_labels"), err) < 0 ||
+        check_region(sbx_config_text(config, SBX_SET_REGION),
+                     sbx_json_string(options, "preferred_region"), plan, err) < 0)
+        return -1;
+    json_object_del(declared, "isolation"); /* a status has the one that it got */
+    sbx_json_set_text(declared, "isolation_rule", rule);
+    json_object_set_new(declared, "placement",
+                        json_pack("{s:s, s:O*, s:O*}", "host", "local", "region",
+                                  config->values[SBX_SET_REGION], "labels",
+                                  config->values[SBX_SET_MACHINE_LABELS]));
+    return 0;
+}
+
+int sbx_check_affinity(const json_t *record, const json_t *neighbour, struct sbx_error *err)
+{
+    size_t index = 0;
+    const json_t *key = NULL;
+    json_array_foreach(json_object_get(record, "anti_affinity_keys"), index, key) {
+        if (!has(json_object_get(neighbour, "anti_affinity_keys"), key))
+            continue;
+        sbx_fail(err, SBX_NO_CAPACITY,
+                 "sandbox %s on this machine has the anti-affinity key %.200s",
+                 sbx_json_text(neighbour, "sandbox"), json_string_value(key));
+        return sbx_hint(err, "delete it, or use another server");
+    }
+    return 0;
+}
