@@ -79,7 +79,8 @@ struct sbx_backend {
 
     /* Quickly, and changing nothing on the host: can this run here as specified? */
     int (*probe)(struct sbx_spec *spec, struct sbx_error *err);
-    /* May set *machine before failing. The channel is the caller's. */
+    /* *machine is NULL or from head_start, and may be set on failure. The channel is the caller's.
+     */
     int (*start)(const struct sbx_boot *boot, struct sbx_machine **machine,
                  struct sbx_stream **channel, struct sbx_error *err);
     /* Ends everything that start began, and frees the machine. It is NULL if the supervisor died.
@@ -88,6 +89,9 @@ struct sbx_backend {
 
     /* The rest are optional. */
 
+    /* Sets going what takes longest and needs only the spec, before the sandbox has a folder. It
+     * ends with this process if `start` never follows. On failure, `start` does it all. */
+    void (*head_start)(const struct sbx_spec *spec, struct sbx_machine **machine);
     /* Brings a sandbox that has been in use up to date with the host. From any thread. */
     int (*before_command)(struct sbx_machine *machine, struct sbx_error *err);
     /* Likewise when that command has ended, before its caller knows. */

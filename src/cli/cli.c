@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "base/solo.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -193,10 +194,13 @@ static int perform(const struct invocation *invocation, struct sbx_json_printer 
     sbx_debug_configure(sbx_config_debug_level(&config),
                         sbx_config_bool(&config, SBX_SET_DEBUG_JSON), "sbx");
     sbx_debug(SBX_DEBUG_INFO, "sbx %s: %s", SBX_VERSION, invocation->op->name);
-    sbx_cancel_on_interrupt(&interrupted);
+    bool streams = invocation->op->passes_status;
+    if (streams && !sbx_config_text(&config, SBX_SET_URL))
+        sbx_solo_begin(&interrupted);
+    else
+        sbx_cancel_on_interrupt(&interrupted);
 
     SBX_AUTO_FREE char *default_sandbox = sbx_environment("SBX_SANDBOX");
-    bool streams = invocation->op->passes_status;
     struct sbx_context context = {
         .config = &config,
         .audience = SBX_FOR_LOCAL,
@@ -214,6 +218,7 @@ static int perform(const struct invocation *invocation, struct sbx_json_printer 
         sbx_console_progress(NULL, invocation->op->name);
     int status = sbx_op_perform(invocation->op, &context, invocation->given, result, err);
     sbx_console_end_progress();
+    sbx_solo_end();
     return status;
 }
 

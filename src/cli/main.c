@@ -28,7 +28,7 @@ int main(int argc, char **argv)
     struct sbx_error err;
     int status = sbx_process_init(argc, argv, &words, &err);
     if (status == 0 && words.count == 2 && sbx_equal(words.items[1], SBX_SUPERVISOR_ARGUMENT))
-        return sbx_supervisor_main();
+        return sbx_supervisor_main(NULL);
     if (status < 0 || insert_command(&words, SBX_IMPLIED_COMMAND, &err) < 0) {
         fprintf(stderr, "sbx: %s\n", err.message);
         return 125;

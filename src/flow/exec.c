@@ -2,6 +2,7 @@
 
 #include "analysis/missing.h"
 #include "base/clock.h"
+#include "base/solo.h"
 #include "base/text.h"
 #include "flow/capture.h"
 #include "policy/windows_dlls.h"
@@ -90,6 +91,7 @@ int sbx_stream_command(const struct sbx_context *context, struct sbx_session *se
     for (struct sbx_message message; sbx_call_next(call, &message, err) == 0;) {
         if (message.kind == SBX_MESSAGE_REPLY)
             return sbx_json_give(json_incref(message.json), state, err);
+        sbx_solo_leave(); /* writing it out may block */
         if (message.kind == SBX_MESSAGE_EVENT) {
             announce(sbx_json_text(message.json, "news"));
             continue;

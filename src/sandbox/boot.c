@@ -164,7 +164,7 @@ static int start_machine(struct sbx_supervisor *self, struct sbx_call *call, str
                             .audit = add_to_audit,
                             .log = &self->audit,
                             .witness = sbx_roster_witness(&self->roster)};
-    struct sbx_machine *machine = NULL;
+    struct sbx_machine *machine = SBX_TAKE(self->head_start);
     struct sbx_stream *channel = NULL;
     int status = self->backend->start(&boot, &machine, &channel, err);
     sbx_lock(&self->mutex);

@@ -3,10 +3,12 @@
 #include "base/clock.h"
 #include "base/ipc.h"
 #include "base/path.h"
+#include "base/solo.h"
 #include "base/text.h"
 #include "sandbox/pool.h"
 #include "sandbox/state.h"
 #include "sandbox/supervisor.h"
+#include "wire/local.h"
 
 enum {
     GRACE_MS = 30000,
@@ -33,7 +35,7 @@ static int attach(const struct sbx_context *context, const char *id, const json_
     if (!session->id || !session->out)
         return sbx_fail_memory(err);
     if (sbx_backend_find(sbx_json_string(record, "backend"), &session->backend, err) < 0 ||
-        sbx_peer_connect(SBX_TAKE(owned), "the sandbox", &session->peer, err) < 0)
+        sbx_peer_connect_locally(SBX_TAKE(owned), "the sandbox", &session->peer, err) < 0)
         return -1;
     *out = SBX_TAKE(session);
     return 0;
@@ -68,13 +70,20 @@ static int await_boot(const struct sbx_context *context, struct sbx_session *ses
     return -1;
 }
 
+static int start_supervisor(const json_t *request, struct sbx_stream **out, struct sbx_error *err)
+{
+    bool debugs = sbx_json_int(request, "debug", 0);
+    return sbx_is_solo() ? sbx_solo_fork(SBX_SUPERVISOR_ARGUMENT, debugs, sbx_supervisor_main,
+                                         request, out, err)
+                         : sbx_spawn_self(SBX_SUPERVISOR_ARGUMENT, debugs, out, err);
+}
+
 static int boot(const struct sbx_context *context, const json_t *request, struct sbx_session **out,
                 struct sbx_error *err)
 {
     SBX_AUTO_SESSION struct sbx_session *session = NULL;
     struct sbx_stream *stream = NULL;
-    if (sbx_spawn_self(SBX_SUPERVISOR_ARGUMENT, sbx_json_int(request, "debug", 0), &stream, err) <
-            0 ||
+    if (start_supervisor(request, &stream, err) < 0 ||
         attach(context, sbx_json_text(request, "sandbox"), request, stream, &session, err) < 0)
         return -1;
     session->owned = true;

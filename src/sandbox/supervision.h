@@ -25,6 +25,7 @@ struct sbx_supervisor {
     struct sbx_spec spec;
     struct sbx_file_lock *lock;
     struct sbx_listener *listener;
+    struct sbx_machine *head_start;
     struct sbx_peer *guest;
     json_t *guest_facts;
     json_t *machine_facts;

@@ -142,12 +142,23 @@ static void end_on_signal(void *self)
     sbx_supervisor_end(self, "its supervisor was told to terminate");
 }
 
-int sbx_supervisor_main(void)
+static void take_head_start(struct sbx_supervisor *self, const json_t *request)
+{
+    const struct sbx_backend *backend = NULL;
+    struct sbx_spec spec = sbx_spec_from_request(request);
+    if (sbx_backend_find(sbx_json_string(request, "backend"), &backend, NULL) == 0 &&
+        backend->head_start)
+        backend->head_start(&spec, &self->head_start);
+}
+
+int sbx_supervisor_main(const void *request)
 {
     /* Static, because other threads use them until the process exits. */
     static struct sbx_supervisor self = {.expires = SBX_NEVER};
     static struct sbx_cancel signalled;
     static struct sbx_cancel_watch watch = {end_on_signal, &self};
+    if (request)
+        take_head_start(&self, request);
     sbx_cancel_watch(&signalled, &watch);
     sbx_cancel_on_interrupt(&signalled);
 

@@ -6,8 +6,9 @@
 
 #define SBX_SUPERVISOR_ARGUMENT "__supervise"
 
-/* The whole life of that process. Returns its exit status. */
-int sbx_supervisor_main(void);
+/* The whole life of that process. Returns its exit status. `request` is the "boot" request that is
+ * to come, if that is known already, or NULL. */
+int sbx_supervisor_main(const void *request);
 
 /* The spec in a "boot" request, which it borrows from. */
 struct sbx_spec sbx_spec_from_request(const json_t *request);

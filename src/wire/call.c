@@ -99,7 +99,8 @@ static int await_change(struct sbx_call *call, int64_t deadline, struct sbx_erro
 {
     if (call->peer->closed)
         return sbx_peer_fail_closed(call->peer, err);
-    sbx_wait(&call->changed, &call->peer->mutex, deadline);
+    if (!sbx_peer_read_as_caller(call->peer, deadline))
+        sbx_wait(&call->changed, &call->peer->mutex, deadline);
     return 0;
 }
 

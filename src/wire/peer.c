@@ -3,9 +3,12 @@
 
 #include "base/clock.h"
 #include "base/debug.h"
+#include "base/solo.h"
+#include "wire/local.h"
 
 enum {
-    LARGEST_OUTBOX = 64 << 20
+    LARGEST_OUTBOX = 64 << 20,
+    SOLO_MS = 30
 };
 
 int sbx_peer_fail_closed(const struct sbx_peer *peer, struct sbx_error *err)
@@ -183,27 +186,22 @@ static int deliver(struct sbx_peer *peer, struct sbx_frame *frame, struct sbx_er
     }
 }
 
-static int read_frames(struct sbx_peer *peer, struct sbx_error *err)
+/* 1 for a frame, 0 at the end, or -1. */
+static int read_frame(struct sbx_peer *peer, struct sbx_frame *frame, struct sbx_error *err)
 {
-    uint32_t sequence = 0;
-    for (bool greeted = false;; greeted = true) {
-        struct sbx_frame frame;
-        int status = sbx_frame_read(peer->stream, &sequence, &frame, err);
-        if (status <= 0)
-            return status;
-        sbx_debug(SBX_DEBUG_TRACE, "from %s: frame type %d, call %u, %u bytes", peer->name,
-                  frame.type, (unsigned)frame.call, (unsigned)frame.size);
-        status = greeted ? deliver(peer, &frame, err) : check_greeting(&frame, err);
-        free(frame.payload);
-        if (status < 0)
-            return -1;
-    }
+    int status = sbx_frame_read(peer->stream, &peer->frames_read, frame, err);
+    if (status <= 0)
+        return status;
+    sbx_debug(SBX_DEBUG_TRACE, "from %s: frame type %d, call %u, %u bytes", peer->name, frame->type,
+              (unsigned)frame->call, (unsigned)frame->size);
+    status = peer->greeted ? deliver(peer, frame, err) : check_greeting(frame, err);
+    peer->greeted = true;
+    free(frame->payload);
+    return status < 0 ? -1 : 1;
 }
 
-int sbx_peer_read_all(struct sbx_peer *peer, struct sbx_error *err)
+static void note_end(struct sbx_peer *peer, int status, struct sbx_error why)
 {
-    struct sbx_error why;
-    int status = read_frames(peer, &why);
     if (status == 0)
         sbx_fail(&why, SBX_INTERNAL, "%s is gone", peer->name);
     else
@@ -219,8 +217,17 @@ int sbx_peer_read_all(struct sbx_peer *peer, struct sbx_error *err)
             abandon_locked(call);
         sbx_wake_all(&call->changed);
     }
-    if (err)
-        *err = why;
+}
+
+int sbx_peer_read_all(struct sbx_peer *peer, struct sbx_error *err)
+{
+    struct sbx_error why = {0};
+    struct sbx_frame frame;
+    int status = 0;
+    while ((status = read_frame(peer, &frame, &why)) > 0)
+        continue;
+    note_end(peer, status, why);
+    sbx_peer_fail_closed(peer, err);
     return status;
 }
 
@@ -229,8 +236,35 @@ static void read_in_background(void *peer)
     sbx_peer_read_all(peer, NULL);
 }
 
-int sbx_peer_connect(struct sbx_stream *stream, const char *name, struct sbx_peer **out,
-                     struct sbx_error *err)
+/* False if it is time for threads. */
+static bool read_solo(struct sbx_peer *peer, int64_t deadline)
+{
+    struct sbx_error why = {0};
+    struct sbx_frame frame = {0};
+    if (!sbx_is_solo() || sbx_now() >= deadline || !sbx_solo_wait(peer->stream, deadline))
+        return false;
+    sbx_unlock(&peer->mutex);
+    int status = read_frame(peer, &frame, &why);
+    if (status <= 0)
+        note_end(peer, status, why);
+    sbx_lock(&peer->mutex);
+    return true;
+}
+
+bool sbx_peer_read_as_caller(struct sbx_peer *peer, int64_t deadline)
+{
+    if (!peer->solo_until)
+        return false;
+    if (!read_solo(peer, SBX_MIN(deadline, peer->solo_until))) {
+        peer->solo_until = 0;
+        peer->closed =
+            sbx_thread_start(read_in_background, peer, &peer->reader, &peer->why_closed) < 0;
+    }
+    return true;
+}
+
+static int connect_peer(struct sbx_stream *stream, const char *name, bool solo,
+                        struct sbx_peer **out, struct sbx_error *err)
 {
     struct sbx_peer *peer = calloc(1, sizeof *peer);
     if (!peer) {
@@ -239,13 +273,26 @@ int sbx_peer_connect(struct sbx_stream *stream, const char *name, struct sbx_pee
     }
     peer->stream = stream;
     peer->name = name;
+    peer->solo_until = solo ? sbx_deadline_in(SOLO_MS) : 0;
     if (sbx_peer_greet(peer, err) < 0 ||
-        sbx_thread_start(read_in_background, peer, &peer->reader, err) < 0) {
+        (!solo && sbx_thread_start(read_in_background, peer, &peer->reader, err) < 0)) {
         sbx_peer_close(peer);
         return -1;
     }
     *out = peer;
     return 0;
+}
+
+int sbx_peer_connect(struct sbx_stream *stream, const char *name, struct sbx_peer **out,
+                     struct sbx_error *err)
+{
+    return connect_peer(stream, name, false, out, err);
+}
+
+int sbx_peer_connect_locally(struct sbx_stream *stream, const char *name, struct sbx_peer **out,
+                             struct sbx_error *err)
+{
+    return connect_peer(stream, name, sbx_is_solo(), out, err);
 }
 
 void sbx_peer_interrupt(struct sbx_peer *peer)

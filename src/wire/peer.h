@@ -61,6 +61,9 @@ struct sbx_peer {
     const char *name;
     struct sbx_thread *reader; /* these two on the calling side only */
     struct sbx_thread *writer; /* started when it is first needed */
+    int64_t solo_until;        /* with no reader yet: how long its caller may do the reading */
+    uint32_t frames_read;      /* these two are for whoever reads */
+    bool greeted;
 
     struct sbx_mutex send_mutex; /* for that, and: */
     size_t sent;
@@ -83,6 +86,8 @@ struct sbx_peer {
 int sbx_peer_greet(struct sbx_peer *peer, struct sbx_error *err);
 /* Reads frames until the connection ends; 0 if it ended cleanly. */
 int sbx_peer_read_all(struct sbx_peer *peer, struct sbx_error *err);
+/* For a caller, holding the mutex, that would wait for a frame: false if it still must. */
+bool sbx_peer_read_as_caller(struct sbx_peer *peer, int64_t deadline);
 /* On the calling side this never blocks. */
 int sbx_peer_send(struct sbx_peer *peer, const struct sbx_frame *frame, struct sbx_error *err);
 int sbx_peer_send_json(struct sbx_peer *peer, enum sbx_frame_type type, uint32_t call,

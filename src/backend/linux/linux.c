@@ -36,6 +36,7 @@ struct linux_machine {
     struct sbx_jail jail;
     struct sbx_furniture furniture;
     struct sbx_log log;
+    int channel; /* our end, while it starts */
     bool limits_disk;
     size_t commands; /* under way, though perhaps without a process yet */
 };
@@ -68,21 +69,28 @@ static int set_limits(struct linux_machine *self, const struct sbx_boot *boot,
     return 0;
 }
 
+/* Returns the guest's end. */
+static int open_socket(int type, int *ours, struct sbx_error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends) < 0)
+        return sbx_fail_os(err, "create a socket pair");
+    *ours = ends[0];
+    return ends[1];
+}
+
 /* Returns the guest's end of a socket on which its control groups' files are waiting. */
 static int post_quota_files(const struct sbx_cgroups *groups, struct sbx_error *err)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        return sbx_fail_os(err, "create a socket pair");
-    SBX_AUTO_FD int ours = ends[0];
-    SBX_AUTO_FD int theirs = ends[1];
-    for (size_t i = 0; i < groups->file_count; i++)
+    SBX_AUTO_FD int ours = -1;
+    SBX_AUTO_FD int theirs = open_socket(SOCK_SEQPACKET, &ours, err);
+    for (size_t i = 0; theirs >= 0 && i < groups->file_count; i++)
         if (!sbx_send_with_fd(ours, &(char){(char)groups->files[i].kind}, 1, groups->files[i].fd))
             return sbx_fail_os(err, "pass on the control groups");
     return sbx_take_fd(&theirs);
 }
 
-static int begin_jail(struct linux_machine *self, const struct sbx_boot *boot, int channel,
+static int begin_jail(struct linux_machine *self, const struct sbx_spec *spec,
                       struct sbx_error *err)
 {
     SBX_AUTO_FREE char *folder = sbx_known_folder(SBX_FOLDER_GUEST);
@@ -90,9 +98,10 @@ static int begin_jail(struct linux_machine *self, const struct sbx_boot *boot, i
     if (!guest)
         return sbx_fail_memory(err);
     SBX_AUTO_FD int log = sbx_log_open(&self->log, NULL, NULL, err);
-    SBX_AUTO_FD int quota = log < 0 ? -1 : post_quota_files(&self->groups, err);
+    SBX_AUTO_FD int channel = log < 0 ? -1 : open_socket(SOCK_STREAM, &self->channel, err);
+    SBX_AUTO_FD int quota = channel < 0 ? -1 : post_quota_files(&self->groups, err);
     struct sbx_jail_plan plan = {
-        .hollow = &(struct sbx_hollow){guest, sbx_json_int(boot->spec->policy, "disk_mib", 0)},
+        .hollow = &(struct sbx_hollow){guest, sbx_json_int(spec->policy, "disk_mib", 0)},
         .arguments = (const char *[]){"--as-pid-1", SBX_HOLLOW_PROGRAM, NULL},
         .fds = {channel, -1, log, [SBX_QUOTA_SOCKET] = quota},
     };
@@ -122,12 +131,12 @@ static int blame_bubblewrap(struct linux_machine *self, struct sbx_error *err)
 
 /* The jail gets going on one core while its contents are planned and mounted on another. */
 static int start_jail(struct linux_machine *self, const struct sbx_boot *boot,
-                      const char *no_overlay, int channel, struct sbx_error *err)
+                      const char *no_overlay, struct sbx_error *err)
 {
     struct sbx_workspace_request request = {boot->spec->policy, boot->home,   boot->run,
                                             no_overlay,         boot->cancel, sbx_jail_uid(),
                                             sbx_jail_gid()};
-    if (begin_jail(self, boot, channel, err) < 0 ||
+    if ((!self->jail.init && begin_jail(self, boot->spec, err) < 0) ||
         sbx_workspace_prepare(&request, &self->workspace, err) < 0 ||
         sbx_layers_check_limit(self->workspace, boot->spec->policy, err) < 0 ||
         sbx_sight_plan(boot, self->workspace, &self->sight, err) < 0 ||
@@ -143,22 +152,23 @@ static void release_jail(struct linux_machine *self)
     sbx_furniture_release(&self->furniture);
     sbx_jail_destroy(&self->jail);
     self->jail = SBX_NO_JAIL;
+    sbx_close_fd(&self->channel);
     sbx_log_close(&self->log);
     sbx_sight_free(&self->sight);
     sbx_workspace_close(&self->workspace);
 }
 
 /* Only mounting an overlay shows for sure whether it can work. */
-static int start_jail_somehow(struct linux_machine *self, const struct sbx_boot *boot, int channel,
+static int start_jail_somehow(struct linux_machine *self, const struct sbx_boot *boot,
                               struct sbx_error *err)
 {
-    if (start_jail(self, boot, NULL, channel, err) == 0)
+    if (start_jail(self, boot, NULL, err) == 0)
         return 0;
     const struct sbx_place *failed = self->furniture.failed;
     if (failed && failed->kind == SBX_PLACE_OVERLAY) {
         SBX_AUTO_FREE char *why = sbx_format("the kernel refused one (%s)", err->message);
         release_jail(self);
-        return why ? start_jail(self, boot, why, channel, err) : sbx_fail_memory(err);
+        return why ? start_jail(self, boot, why, err) : sbx_fail_memory(err);
     }
     if (failed && failed->kind == SBX_PLACE_SHARED && geteuid() == 0)
         sbx_hint(err, "for root, that takes a file system with id-mapped mounts; run sbx as an "
@@ -194,28 +204,40 @@ static void describe(struct linux_machine *self, struct sbx_spec *spec)
                             self->furniture.unsealed[i]->target));
 }
 
+static struct linux_machine *new_machine(const struct sbx_spec *spec)
+{
+    struct linux_machine *self = malloc(sizeof *self);
+    if (self)
+        *self = (struct linux_machine){.machine.greeting = json_object(),
+                                       .jail = SBX_NO_JAIL,
+                                       .furniture = SBX_NO_FURNITURE,
+                                       .log = SBX_NO_LOG,
+                                       .channel = -1,
+                                       .limits_disk = sbx_json_int(spec->policy, "disk_mib", 0)};
+    return self;
+}
+
+static void linux_head_start(const struct sbx_spec *spec, struct sbx_machine **machine)
+{
+    /* Control groups come first: the jail's processes could stand in the way of making them. */
+    if (spec->memory_mb || sbx_json_int(spec->policy, "cpu_millis", 0) ||
+        sbx_json_int(spec->policy, "pids", 0))
+        return;
+    struct linux_machine *self = new_machine(spec);
+    if (self && begin_jail(self, spec, &(struct sbx_error){0}) < 0)
+        release_jail(self);
+    *machine = (struct sbx_machine *)self;
+}
+
 static int linux_start(const struct sbx_boot *boot, struct sbx_machine **machine,
                        struct sbx_stream **channel, struct sbx_error *err)
 {
-    struct linux_machine *self = malloc(sizeof *self);
+    struct linux_machine *self =
+        *machine ? (struct linux_machine *)*machine : new_machine(boot->spec);
     if (!self)
         return sbx_fail_memory(err);
-    *self = (struct linux_machine){.machine.greeting = json_object(),
-                                   .jail = SBX_NO_JAIL,
-                                   .furniture = SBX_NO_FURNITURE,
-                                   .log = SBX_NO_LOG,
-                                   .limits_disk = sbx_json_int(boot->spec->policy, "disk_mib", 0)};
     *machine = &self->machine;
-
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return sbx_fail_os(err, "create a socket pair");
-    SBX_AUTO_FD int ours = ends[0];
-    SBX_AUTO_FD int theirs = ends[1];
-    struct timeval patience = {STALLED_GUEST_SECONDS};
-    if (setsockopt(ours, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) < 0)
-        return sbx_fail_os(err, "set up a socket");
-    if (set_limits(self, boot, err) < 0 || start_jail_somehow(self, boot, theirs, err) < 0 ||
+    if (set_limits(self, boot, err) < 0 || start_jail_somehow(self, boot, err) < 0 ||
         (self->limits_disk &&
          sbx_layers_link(self->workspace, &self->sight.root, self->furniture.memory, err) < 0))
         return -1;
@@ -226,7 +248,10 @@ static int linux_start(const struct sbx_boot *boot, struct sbx_machine **machine
     if (sbx_jail_network_start(&self->jail, boot, &self->machine, &self->network, err) < 0)
         return -1;
     describe(self, boot->spec);
-    return sbx_stream_from_fd(sbx_take_fd(&ours), channel, err);
+    struct timeval patience = {STALLED_GUEST_SECONDS};
+    if (setsockopt(self->channel, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) < 0)
+        return sbx_fail_os(err, "set up a socket");
+    return sbx_stream_from_fd(sbx_take_fd(&self->channel), channel, err);
 }
 
 /* False if there is no telling. */
@@ -317,6 +342,7 @@ const struct sbx_backend sbx_backend_linux = {
     .probe = linux_probe,
     .start = linux_start,
     .destroy = linux_destroy,
+    .head_start = linux_head_start,
     .before_command = linux_before_command,
     .after_command = linux_after_command,
     .add_activity = linux_add_activity,

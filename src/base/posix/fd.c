@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/solo.h"
 
 enum {
     SOCKET_ROOM = 8 << 10
@@ -157,6 +158,11 @@ int sbx_stream_from_fd(int fd, struct sbx_stream **out, struct sbx_error *err)
     self->stream.room = self->is_socket ? SOCKET_ROOM : 0;
     *out = &self->stream;
     return 0;
+}
+
+bool sbx_solo_wait(struct sbx_stream *connection, int64_t deadline)
+{
+    return sbx_wait_readable(((struct fd_stream *)connection)->fd, deadline);
 }
 
 int sbx_stream_from_log_fd(int fd, struct sbx_stream **out, struct sbx_error *err)

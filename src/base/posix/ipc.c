@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include "base/posix/fd.h"
+#include "base/posix/process.h"
+#include "base/solo.h"
 #include "base/system.h"
 
 struct sbx_listener {
@@ -124,6 +126,26 @@ int sbx_spawn_self(const char *argument, bool share_stderr, struct sbx_stream **
     int fds[] = {far, -1, share_stderr ? STDERR_FILENO : -1};
     if (far < 0 || sbx_spawn((const char *[]){executable, argument, NULL}, fds, 3, NULL, err) < 0)
         return -1;
+    *out = SBX_TAKE(near);
+    return 0;
+}
+
+int sbx_solo_fork(const char *argument, bool share_stderr, int (*run)(const void *context),
+                  const void *context, struct sbx_stream **out, struct sbx_error *err)
+{
+    SBX_AUTO_STREAM struct sbx_stream *near = NULL;
+    SBX_AUTO_FD int far = open_pair(&near, err);
+    if (far < 0)
+        return -1;
+    pid_t child = fork();
+    if (child < 0)
+        return sbx_fail(err, SBX_NO_CAPACITY, "cannot start sbx again: %m");
+    if (child == 0) {
+        sbx_forget_solo();
+        sbx_replace_arguments(argument);
+        int fds[] = {far, -1, share_stderr ? STDERR_FILENO : -1};
+        exit(setsid() < 0 || sbx_place_descriptors(fds, 3) < 0 ? 127 : run(context));
+    }
     *out = SBX_TAKE(near);
     return 0;
 }

@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/posix/fd.h"
+#include "base/posix/process.h"
 #include "base/program.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -22,7 +23,7 @@ enum {
     FDS_WITHOUT_CLOSE_RANGE = 4096
 };
 
-int sbx_prepare_child(const int *fds, int count)
+int sbx_place_descriptors(const int *fds, int count)
 {
     /* By way of high numbers, so that placing one cannot overwrite another's source. */
     int moved[MOST_FDS];
@@ -38,7 +39,13 @@ int sbx_prepare_child(const int *fds, int count)
     if (close_range((unsigned)count, ~0U, 0) < 0)
         for (int fd = count; fd < FDS_WITHOUT_CLOSE_RANGE; fd++)
             close(fd);
+    return 0;
+}
 
+int sbx_prepare_child(const int *fds, int count)
+{
+    if (sbx_place_descriptors(fds, count) < 0)
+        return -1;
     sigset_t none;
     sigemptyset(&none);
     for (int number = 1; number < NSIG; number++)

@@ -11,7 +11,13 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/posix/fd.h"
+#include "base/posix/process.h"
 #include "base/text.h"
+
+static struct {
+    char *start;
+    size_t size;
+} command_line;
 
 int sbx_process_init(int argc, char **argv, struct sbx_names *arguments, struct sbx_error *err)
 {
@@ -27,62 +33,18 @@ int sbx_process_init(int argc, char **argv, struct sbx_names *arguments, struct 
     for (int i = 0; i < argc; i++)
         if (sbx_names_add(arguments, sbx_copy(argv[i]), err) < 0)
             return -1;
+    if (argc) {
+        command_line.start = argv[0];
+        command_line.size = (size_t)(strchr(argv[argc - 1], 0) + 1 - argv[0]);
+    }
     return 0;
 }
 
-static sigset_t interrupting_signals(void)
+void sbx_replace_arguments(const char *argument)
 {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGINT);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGQUIT);
-    sigaddset(&signals, SIGUSR1);
-    sigaddset(&signals, SIGUSR2);
-    sigaddset(&signals, SIGWINCH);
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* nohup */
-        sigaddset(&signals, SIGHUP);
-    return signals;
-}
-
-static struct {
-    struct sbx_mutex mutex;
-    bool (*handle)(void *context, int number);
-    void *context;
-} diversion;
-
-void sbx_divert_signals(bool (*handle)(void *context, int number), void *context)
-{
-    SBX_LOCKED(&diversion.mutex);
-    diversion.handle = handle;
-    diversion.context = context;
-}
-
-static bool divert(int number)
-{
-    SBX_LOCKED(&diversion.mutex);
-    return diversion.handle && diversion.handle(diversion.context, number);
-}
-
-static void await_interrupts(void *cancel)
-{
-    sigset_t signals = interrupting_signals();
-    for (int number = 0; sigwait(&signals, &number) == 0;) {
-        if (divert(number) || number == SIGWINCH)
-            continue;
-        if (sbx_cancel_check(cancel, NULL) < 0 || number == SIGQUIT)
-            _exit(128 + number);
-        sbx_cancel_request(cancel);
-    }
-}
-
-void sbx_cancel_on_interrupt(struct sbx_cancel *cancel)
-{
-    sigset_t signals = interrupting_signals();
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    if (sbx_thread_start(await_interrupts, cancel, NULL, NULL) < 0)
-        pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+    size_t name_size = strlen(command_line.start) + 1;
+    memset(command_line.start + name_size, 0, command_line.size - name_size);
+    snprintf(command_line.start + name_size, command_line.size - name_size, "%s", argument);
 }
 
 char *sbx_environment(const char *name)

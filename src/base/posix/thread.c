@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/clock.h"
+#include "base/solo.h"
 
 struct sbx_thread {
     pthread_t native;
@@ -24,6 +25,7 @@ static void *enter(void *pointer)
 int sbx_thread_start(void (*run)(void *), void *argument, struct sbx_thread **out,
                      struct sbx_error *err)
 {
+    sbx_solo_leave();
     struct sbx_thread *thread = malloc(sizeof *thread);
     if (!thread)
         return sbx_fail_memory(err);

@@ -43,8 +43,10 @@ static int refuse_if(scmp_filter_ctx filter, int call, unsigned argument, scmp_d
 
 static int add_rules(scmp_filter_ctx filter)
 {
+    /* A tree, not a list: the kernel tries the filter on every call's number as it installs it. */
+    int status = seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
     /* Before 32-bit calls are added, where it would refuse every socket: see socketcall.h. */
-    int status = refuse_if(filter, SCMP_SYS(socket), 0, 0xFFFFFFFF, AF_VSOCK);
+    status |= refuse_if(filter, SCMP_SYS(socket), 0, 0xFFFFFFFF, AF_VSOCK);
     if (seccomp_arch_native() == SCMP_ARCH_X86_64)
         status |= seccomp_arch_add(filter, SCMP_ARCH_X86);
 

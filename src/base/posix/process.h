@@ -1,0 +1,11 @@
+/* What the POSIX files about this process share. */
+#pragma once
+
+/* signals.c: in a copy of a solo process, which is to make its own arrangements. */
+void sbx_forget_solo(void);
+
+/* system.c: makes `ps` show the program's name and this, in place of its arguments. */
+void sbx_replace_arguments(const char *argument);
+
+/* spawn.c: the half of sbx_prepare_child() that leaves signals as they are. */
+int sbx_place_descriptors(const int *fds, int count);
