@@ -40,9 +40,8 @@ file(CONFIGURE OUTPUT ${generated}/no_gamma.h
 target_compile_options(spng PRIVATE -include ${generated}/no_gamma.h)
 target_link_libraries(spng PUBLIC zlib m)
 
-add_library(llhttp STATIC IMPORTED) # for Linux only
-set_target_properties(llhttp PROPERTIES IMPORTED_LOCATION ${SBX_LIBRARIES}/llhttp/libllhttp.a
-  INTERFACE_INCLUDE_DIRECTORIES ${SBX_LIBRARIES}/llhttp)
+file(GLOB sources ${SBX_LIBRARIES}/libllhttp/src/*.c)
+library(llhttp ${SBX_LIBRARIES}/libllhttp/include ${sources})
 
 # The server's few small queries gain nothing from optimising, which would take a minute.
 library(sqlite ${SBX_LIBRARIES}/sqlite3 ${SBX_LIBRARIES}/sqlite3/sqlite3.c)

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# A folder of src/ includes only from folders below it in this list; the guest only from the last two.
+# A folder of src/ includes only from folders below it in this list; the guest only from the last three.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-layers=(cli mcp ops clients flow report analysis sandbox backend workspace net policy wire base)
+layers=(cli mcp ops clients flow report analysis sandbox backend workspace net policy wire http base)
 
 status=0
 refuse() {

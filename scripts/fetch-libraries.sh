@@ -2,13 +2,13 @@
 # Unpacks the source of each library into FOLDER/NAME, from the machine's own Debian mirror.
 # Debian has no MinGW builds of them, so both targets compile them from source. FOLDER/uiautomation
 # gets the headers of UI Automation, which MinGW-w64 has whole only from version 12, and
-# FOLDER/llhttp a build for Linux of version 9, the first that refuses a bare CR. Needs no root.
+# FOLDER/libllhttp version 9 of llhttp, the first that refuses a bare CR. Needs no root.
 set -euo pipefail
 
 mkdir -p "$1"
 folder=$(realpath "$1")
 missing=()
-for name in jansson libyaml zlib libspng cmocka sqlite3 llhttp; do
+for name in jansson libyaml zlib libspng cmocka sqlite3 libllhttp; do
     [[ -d $folder/$name ]] || missing+=("$name")
 done
 has_ui_automation() {
@@ -23,7 +23,7 @@ has_ui_automation || missing+=(uiautomation)
 if ! command -v apt-get >/dev/null; then
     echo "Without apt, unpack the source of each of these into $folder/NAME: ${missing[*]}" >&2
     echo "(uiautomation is the uiautomation*.h of MinGW-w64 12 or later;" >&2
-    echo "llhttp is the llhttp.h and libllhttp.a of version 9 or later;" >&2
+    echo "libllhttp is a release of llhttp 9 or later, with its generated C;" >&2
     echo "sqlite3 is the amalgamation, sqlite3.c and sqlite3.h.)" >&2
     exit 1
 fi
@@ -48,7 +48,10 @@ components=main
 newer_suite=trixie
 [[ $keyring == *ubuntu* ]] && components="main universe" newer_suite=resolute
 echo "deb-src [signed-by=$keyring] $mirror $suite $components" >"$work/sources.list"
-if [[ ${missing[-1]} == @(uiautomation|llhttp) ]]; then
+if [[ " ${missing[*]} " == *" libllhttp "* ]]; then
+    echo "deb-src [signed-by=$keyring] $mirror $newer_suite $components" >>"$work/sources.list"
+fi
+if [[ ${missing[-1]} == uiautomation ]]; then
     echo "deb [arch=amd64 signed-by=$keyring] $mirror $newer_suite $components" >>"$work/sources.list"
 fi
 
@@ -74,6 +77,12 @@ join_sqlite() {
     mv .build/sqlite3.[ch] joined
 }
 
+# llhttp's own source is TypeScript. The C that its makers generate from it is part of Node.js.
+fetch_llhttp() {
+    private_apt source --tar-only --download-only "nodejs/$newer_suite"
+    tar -xf nodejs_*.orig.tar.* --strip-components=2 --wildcards '*/deps/llhttp'
+}
+
 private_apt update
 for name in "${missing[@]}"; do
     mkdir "$work/$name"
@@ -81,9 +90,9 @@ for name in "${missing[@]}"; do
         cd "$work/$name"
         case $name in
         uiautomation) fetch_built mingw-w64-common '*/include/uiautomation*.h' ;;
-        llhttp) fetch_built libllhttp-dev '*/llhttp.h' '*/libllhttp.a' ;; # its source is TypeScript
-        sqlite3) private_apt source "$name" && join_sqlite ;;
-        *) private_apt source "$name" ;;
+        sqlite3) private_apt source "$name/$suite" && join_sqlite ;;
+        libllhttp) fetch_llhttp ;;
+        *) private_apt source "$name/$suite" ;;
         esac
     ) >/dev/null
     mv "$work/$name"/*/ "$folder/$name"

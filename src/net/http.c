@@ -5,7 +5,6 @@
 #include "base/text.h"
 
 enum {
-    LARGEST_HEAD = 128 << 10,
     HTTP_PORT = 80,
     FIRST_FINAL_STATUS = 200
 };
@@ -15,96 +14,6 @@ static const char scheme[] = "http://";
 static const char *const for_one_hop[] = {"Connection", "Keep-Alive", "Proxy-*", "TE",
                                           "Trailer",    "Upgrade",    NULL};
 static const char *const framing[] = {"Content-Length", "Transfer-Encoding", NULL};
-
-static int on_subject(llhttp_t *parser, const char *data, size_t size)
-{
-    sbx_buf_add(&((struct sbx_http *)parser->data)->subject, data, size);
-    return HPE_OK;
-}
-
-static int on_field(llhttp_t *parser, const char *data, size_t size)
-{
-    struct sbx_http *http = parser->data;
-    if (!http->has_head) /* trailers are dropped */
-        sbx_buf_add(&http->fields, data, size);
-    return HPE_OK;
-}
-
-static int on_field_end(llhttp_t *parser)
-{
-    return on_field(parser, "", 1);
-}
-
-static int on_head_end(llhttp_t *parser)
-{
-    ((struct sbx_http *)parser->data)->has_head = true;
-    return HPE_PAUSED;
-}
-
-static int on_body(llhttp_t *parser, const char *data, size_t size)
-{
-    struct sbx_http *http = parser->data;
-    bool is_chunk = size && parser->flags & F_CHUNKED;
-    if (is_chunk)
-        sbx_buf_printf(&http->body, "%zx\r\n", size);
-    sbx_buf_add(&http->body, data, size);
-    if (is_chunk)
-        sbx_buf_add_text(&http->body, "\r\n");
-    return HPE_OK;
-}
-
-static int on_end(llhttp_t *parser)
-{
-    struct sbx_http *http = parser->data;
-    if (parser->flags & F_CHUNKED)
-        sbx_buf_add_text(&http->body, "0\r\n\r\n");
-    http->is_complete = true;
-    return HPE_PAUSED;
-}
-
-static const llhttp_settings_t callbacks = {
-    .on_url = on_subject,
-    .on_status = on_subject,
-    .on_header_field = on_field,
-    .on_header_field_complete = on_field_end,
-    .on_header_value = on_field,
-    .on_header_value_complete = on_field_end,
-    .on_headers_complete = on_head_end,
-    .on_body = on_body,
-    .on_message_complete = on_end,
-};
-
-void sbx_http_init(struct sbx_http *http, llhttp_type_t type)
-{
-    *http = (struct sbx_http){0};
-    llhttp_init(&http->parser, type, &callbacks);
-    http->parser.data = http;
-}
-
-void sbx_http_free(struct sbx_http *http)
-{
-    sbx_buf_free(&http->subject);
-    sbx_buf_free(&http->fields);
-    sbx_buf_free(&http->body);
-}
-
-ptrdiff_t sbx_http_feed(struct sbx_http *http, const char *data, size_t size, struct sbx_error *err)
-{
-    if (http->is_complete)
-        return 0;
-    bool had_head = http->has_head;
-    llhttp_resume(&http->parser);
-    llhttp_errno_t outcome = llhttp_execute(&http->parser, data, size);
-    if (outcome != HPE_OK && outcome != HPE_PAUSED)
-        return sbx_fail(err, SBX_INVALID_REQUEST, "that is not valid HTTP/1.1 (%s)",
-                        llhttp_get_error_reason(&http->parser));
-    size_t taken = outcome == HPE_OK ? size : (size_t)(llhttp_get_error_pos(&http->parser) - data);
-    if (!had_head && (http->head_size += taken) > LARGEST_HEAD)
-        return sbx_fail(err, SBX_INVALID_REQUEST, "the headers are longer than %d KiB",
-                        LARGEST_HEAD >> 10);
-    return http->subject.failed || http->fields.failed || http->body.failed ? sbx_fail_memory(err)
-                                                                            : (ptrdiff_t)taken;
-}
 
 /* What follows the host in a URL. */
 static const char *path_of(const struct sbx_http *request)
@@ -131,21 +40,15 @@ int sbx_http_destination(const struct sbx_http *request, struct sbx_endpoint *ou
     return 0;
 }
 
-static const char *after(const char *text)
-{
-    return text + strlen(text) + 1;
-}
-
 static void add_fields(const struct sbx_http *http, struct sbx_buf *out)
 {
     bool is_request = http->parser.type == HTTP_REQUEST;
-    const char *name = sbx_buf_text(&http->fields);
-    for (const char *end = name + http->fields.size; name < end && after(name) < end;
-         name = after(after(name))) {
+    for (struct sbx_http_field field = {0}; sbx_http_next_field(http, &field);) {
+        const char *name = field.name;
         bool is_ours =
             is_request && (sbx_equal_any_case(name, "Host") || sbx_matches_one_of(name, framing));
         if (!is_ours && !sbx_matches_one_of(name, for_one_hop))
-            sbx_buf_printf(out, "%s: %s\r\n", name, after(name));
+            sbx_buf_printf(out, "%s: %s\r\n", name, field.value);
     }
 }
 

@@ -2,31 +2,8 @@
  * where it ends is passed on as it came, so the next server cannot read it otherwise. */
 #pragma once
 
-#include <llhttp.h>
-
-#include "base/buf.h"
-#include "base/error.h"
-#include "net/address.h"
-
-/* It must not move after sbx_http_init(). */
-struct sbx_http {
-    llhttp_t parser;
-    struct sbx_buf subject; /* a request's target, or a response's reason */
-    struct sbx_buf fields;  /* name, NUL, value, NUL, and so on */
-    struct sbx_buf body;    /* what has come of it, framed for sending; the reader empties this */
-    size_t head_size;
-    bool has_head;
-    bool is_complete;
-};
-
-#define SBX_AUTO_HTTP SBX_AUTO(sbx_http_free)
-void sbx_http_init(struct sbx_http *http, llhttp_type_t type);
-void sbx_http_free(struct sbx_http *http);
-
-/* Returns how many bytes it took, or -1. It stops at the head's end, and again at the message's,
- * which may take one more call, with no bytes. */
-ptrdiff_t sbx_http_feed(struct sbx_http *http, const char *data, size_t size,
-                        struct sbx_error *err);
+#include "http/message.h"
+#include "http/posix/address.h"
 
 /* Where a request to a proxy wants to go. */
 int sbx_http_destination(const struct sbx_http *request, struct sbx_endpoint *out,

@@ -245,8 +245,8 @@ static int open_way(struct exchange *self, struct sbx_error *err)
         return 0;
     self->attempt = json_pack("{s:s, s:i}", "host", self->target.host, "port", self->target.port);
     if (json_object_update_new(
-            self->attempt, proxy->identify(proxy->context, sbx_peer_port(self->client.socket.fd))) <
-        0)
+            self->attempt,
+            proxy->identify(proxy->context, sbx_peer_of(self->client.socket.fd).port)) < 0)
         return sbx_fail_memory(err);
     return reach(self, err);
 }

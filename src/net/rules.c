@@ -4,11 +4,6 @@
 
 #include "base/text.h"
 
-bool sbx_is_localhost(const struct sbx_endpoint *endpoint)
-{
-    return sbx_equal(endpoint->host, "localhost");
-}
-
 bool sbx_names_loopback(const struct sbx_endpoint *endpoint)
 {
     return endpoint->is_address ? sbx_address_scope(&endpoint->address) == SBX_LOOPBACK

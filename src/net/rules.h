@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "net/address.h"
+#include "http/posix/address.h"
 
 struct sbx_host_pattern {
     struct sbx_endpoint endpoint; /* port 0 is any */
@@ -47,7 +47,5 @@ enum sbx_ruling sbx_judge_host(const struct sbx_host_rules *rules,
 enum sbx_ruling sbx_judge_address(const struct sbx_host_rules *rules,
                                   const struct sbx_address *address, int port);
 
-/* "localhost", which is never looked up: it is sbx_loopbacks. */
-bool sbx_is_localhost(const struct sbx_endpoint *endpoint);
-/* Likewise, or any address of the loopback. */
+/* "localhost", or any address of the loopback. */
 bool sbx_names_loopback(const struct sbx_endpoint *endpoint);

@@ -2,7 +2,6 @@
 
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/posix/fd.h"
@@ -79,14 +78,6 @@ static void accept_all(void *pointer)
     }
 }
 
-/* With the usual 1,024, a sandbox's connections could leave none for its supervisor's clients. */
-static void allow_more_descriptors(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 int sbx_server_start(int listener, void (*serve)(void *context, struct sbx_socket client),
                      void *context, struct sbx_server **out, struct sbx_error *err)
 {
@@ -96,7 +87,7 @@ int sbx_server_start(int listener, void (*serve)(void *context, struct sbx_socke
     if (!server || stop < 0)
         return sbx_fail_os(err, "start a server");
     *server = (struct sbx_server){listener, stop, serve, context};
-    allow_more_descriptors();
+    sbx_allow_more_descriptors(); /* or a sandbox could leave none for its supervisor's clients */
     if (sbx_thread_start(accept_all, server, &server->acceptor, err) < 0)
         return -1;
     sbx_take_fd(&owned);

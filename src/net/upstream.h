@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "net/address.h"
+#include "http/posix/address.h"
 
 struct sbx_upstream {
     struct sbx_endpoint endpoint;

@@ -1,4 +1,4 @@
-#include "net/address.h"
+#include "http/posix/address.h"
 
 #include <arpa/inet.h>
 #include <string.h>
@@ -188,4 +188,9 @@ bool sbx_parse_endpoint(const char *text, struct sbx_endpoint *out)
     const char *rest = host + length + is_bracketed;
     return (!*rest || (*rest == ':' && parse_port(rest + 1, &out->port))) &&
            parse_host(host, length, is_bracketed, out);
+}
+
+bool sbx_is_localhost(const struct sbx_endpoint *endpoint)
+{
+    return sbx_equal(endpoint->host, "localhost");
 }

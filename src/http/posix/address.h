@@ -53,3 +53,6 @@ const char *sbx_scope_name(enum sbx_scope scope);
 
 /* What a translator or a tunnel would turn an IPv6 address into; otherwise the address itself. */
 struct sbx_address sbx_address_unwrapped(const struct sbx_address *address);
+
+/* "localhost", which is never looked up: it is sbx_loopbacks. */
+bool sbx_is_localhost(const struct sbx_endpoint *endpoint);
