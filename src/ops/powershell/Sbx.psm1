@@ -3,7 +3,7 @@ Set-StrictMode -Version 3
 $ErrorActionPreference = 'Stop'
 
 $test = Join-Path $PSScriptRoot test.ps1
-$pipeName = [IO.File]::ReadAllText("$PSScriptRoot\control").Split('\')[-1]
+$pipeName = [IO.File]::ReadAllText("$PSScriptRoot\control").Substring('\\.\pipe\'.Length)
 $pipe = New-Object IO.Pipes.NamedPipeClientStream $pipeName
 $pipe.Connect(10000)
 $reader = New-Object IO.StreamReader $pipe
