@@ -14,7 +14,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${SBX_OUTPUT}/bin)
 if(WIN32)
   enable_language(RC)
   set(SBX_PLATFORM win32)
-  add_compile_definitions(_WIN32_WINNT=0x0A00 __USE_MINGW_ANSI_STDIO=1 UNICODE _UNICODE)
+  # windows.h takes five times as long to read with all of its parts and the compiler's x86intrin.h,
+  # which these include guards of GCC's and clang's keep out.
+  set(SBX_WINDOWS_DEFINITIONS _WIN32_WINNT=0x0A00 UNICODE _UNICODE WIN32_LEAN_AND_MEAN
+    _X86INTRIN_H_INCLUDED __X86INTRIN_H)
+  add_compile_definitions(${SBX_WINDOWS_DEFINITIONS} __USE_MINGW_ANSI_STDIO=1)
   add_compile_options($<$<COMPILE_LANGUAGE:C>:-O2>)
   add_link_options(-static -s)
 else()

@@ -27,6 +27,7 @@ function(windows_program name folder)
   set_target_properties(${name} PROPERTIES PREFIX ""
     RUNTIME_OUTPUT_DIRECTORY ${folder} LIBRARY_OUTPUT_DIRECTORY ${folder})
 
+  list(TRANSFORM SBX_WINDOWS_DEFINITIONS PREPEND -D OUTPUT_VARIABLE definitions)
   set(object)
   if(resources)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}32.res.o)
@@ -34,8 +35,8 @@ function(windows_program name folder)
       COMMAND i686-w64-mingw32-windres -I ${source_folder} ${resources} ${object})
   endif()
   add_custom_command(OUTPUT ${twin} DEPENDS ${arg_SOURCES} ${headers} ${object}
-    COMMAND i686-w64-mingw32-gcc -std=gnu17 -O2 -s -static -DUNICODE -D_UNICODE
-      -D_WIN32_WINNT=0x0A00 ${SBX_WARNINGS} ${kind} -I ${PROJECT_SOURCE_DIR}/guest -o ${twin}
+    COMMAND i686-w64-mingw32-gcc -std=gnu17 -O2 -s -static ${definitions}
+      ${SBX_WARNINGS} ${kind} -I ${PROJECT_SOURCE_DIR}/guest -o ${twin}
       ${arg_SOURCES} ${object} ${arg_OPTIONS})
   add_custom_target(${name}32 ALL DEPENDS ${twin})
 endfunction()
