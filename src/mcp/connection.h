@@ -42,6 +42,8 @@ struct sbx_mcp_outlet {
     void (*send)(struct sbx_mcp_outlet *outlet, const json_t *message);
     /* Now and then during a call. False cancels it. */
     bool (*is_awaited)(struct sbx_mcp_outlet *outlet);
+    const char *revision; /* that the transport has named, or NULL */
+    bool is_malformed;    /* set before a response that refuses the request's envelope */
 };
 
 struct sbx_mcp_request {

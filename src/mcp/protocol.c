@@ -134,8 +134,10 @@ static json_t *read_envelope(struct sbx_mcp_request *request)
     const json_t *meta = json_object_get(request->params, "_meta");
     const json_t *offers = json_object_get(meta, SBX_MCP_META("clientCapabilities"));
     const char *wanted = sbx_rpc_name(meta, SBX_MCP_META("protocolVersion"));
+    if (!wanted && request->outlet)
+        wanted = request->outlet->revision;
     const struct revision *revision = find_revision(wanted);
-    if (!wanted && (offers || json_object_get(meta, SBX_MCP_META("protocolVersion"))))
+    if (!sbx_rpc_name(meta, SBX_MCP_META("protocolVersion")) && (offers || json_object_get(meta, SBX_MCP_META("protocolVersion"))))
         return sbx_rpc_error(SBX_RPC_INVALID_PARAMS,
                              "_meta needs a string " SBX_MCP_META("protocolVersion"));
     if (wanted && !revision) {
@@ -200,6 +202,8 @@ void sbx_mcp_receive(struct sbx_mcp *self, json_t *message, struct sbx_mcp_outle
         sbx_mcp_take_roots(self, message); /* the only thing that we ask for */
     } else if (request.id) {
         json_t *response = read_envelope(&request);
+        if (response && outlet)
+            outlet->is_malformed = true;
         if (response || (response = answer(&request, method)))
             sbx_mcp_respond(&request, response);
     } else if (sbx_equal(method, "notifications/cancelled")) {
