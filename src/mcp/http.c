@@ -174,7 +174,10 @@ static void answer_post(struct sbx_mcp_endpoint *endpoint, const struct sbx_cont
     bool opens = !is_stateless && sbx_equal(sbx_json_string(message, "method"), "initialize");
     struct reply reply = {
         {send_message, is_awaited, opens ? NULL : field(exchange, "MCP-Protocol-Version")},
-        exchange, sbx_now(), accepted && strstr(accepted, EVENT_STREAM), is_stateless};
+        exchange,
+        sbx_now(),
+        accepted && strstr(accepted, EVENT_STREAM),
+        is_stateless};
     json_t *mismatch = check_headers(&reply, message, revision);
     if (mismatch) {
         refuse(exchange, 400, message, mismatch);

@@ -137,7 +137,8 @@ static json_t *read_envelope(struct sbx_mcp_request *request)
     if (!wanted && request->outlet)
         wanted = request->outlet->revision;
     const struct revision *revision = find_revision(wanted);
-    if (!sbx_rpc_name(meta, SBX_MCP_META("protocolVersion")) && (offers || json_object_get(meta, SBX_MCP_META("protocolVersion"))))
+    if (!sbx_rpc_name(meta, SBX_MCP_META("protocolVersion")) &&
+        (offers || json_object_get(meta, SBX_MCP_META("protocolVersion"))))
         return sbx_rpc_error(SBX_RPC_INVALID_PARAMS,
                              "_meta needs a string " SBX_MCP_META("protocolVersion"));
     if (wanted && !revision) {

@@ -146,6 +146,12 @@ static json_t *describe_type(const struct sbx_param *param)
     for (const struct sbx_choice *choice = param->type.choices; choice && choice->name; choice++)
         if (!choice->means && is_on_offer(param, choice->name))
             sbx_json_append(schema, "enum", json_string(choice->name));
+    if (param->shape) {
+        json_object_update_new(schema, json_pack("{s:s, s:{}}", "type", "object", "properties"));
+        for (const struct sbx_param *const *part = param->shape->params; *part; part++)
+            json_object_set_new(json_object_get(schema, "properties"), (*part)->name,
+                                describe_type(*part));
+    }
     return param->traits & SBX_REPEATED ? json_pack("{s:s, s:o}", "type", "array", "items", schema)
                                         : schema;
 }

@@ -7,11 +7,13 @@
 #include "ops/policy.h"
 #include "ops/spec.h"
 #include "ops/table.h"
+#include "ops/tunnels.h"
 #include "policy/roots.h"
 #include "sandbox/placement.h"
 
 enum {
-    PORT_PATIENCE_MS = 30000
+    PORT_PATIENCE_MS = 30000,
+    TUNNEL_PATIENCE_MS = 5000, /* a visitor is told if nothing listens yet */
 };
 
 static const struct sbx_param network = {"network",
@@ -121,11 +123,13 @@ static int start_in_background(const struct sbx_context *context, struct sbx_ses
     if (sbx_session_ask(session, "exec", json_pack("{s:O, s:b}", "argv", argv, "background", true),
                         NULL, err) < 0)
         return -1;
-    if (!json_array_size(json_object_get(session->status, "tunnels")))
+    const json_t *first = json_array_get(json_object_get(session->status, "tunnels"), 0);
+    if (!first)
         return 0;
+    int patience = json_object_get(first, "id") ? TUNNEL_PATIENCE_MS : PORT_PATIENCE_MS;
     sbx_progress(context, "waiting for it to listen");
-    return sbx_session_ask(session, "await_ports",
-                           json_pack("{s:i}", "timeout_ms", PORT_PATIENCE_MS), NULL, err);
+    return sbx_session_ask(session, "await_ports", json_pack("{s:i}", "timeout_ms", patience), NULL,
+                           err);
 }
 
 static int create(const struct sbx_request *request, json_t **result, struct sbx_error *err)
@@ -134,6 +138,7 @@ static int create(const struct sbx_request *request, json_t **result, struct sbx
     SBX_AUTO_JSON json_t *options = NULL;
     if (sbx_spec_to_options(request->args, &options, err) < 0 ||
         boot_well_isolated(request->context, options, &session, err) < 0 ||
+        sbx_expose(request->context, session, request->args, err) < 0 ||
         start_in_background(request->context, session, json_object_get(request->args, "command"),
                             err) < 0 ||
         sbx_session_hand_over(request->context, session, err) < 0)
@@ -155,8 +160,10 @@ const struct sbx_op sbx_op_create = {
                "out, or it has been idle for 30 minutes (the idle_minutes setting).",
     .examples = SBX_EXAMPLES("sbx create --workspace . --name work",
                              "sbx create --workspace . --preset node-dev -- npm run dev"),
-    .params = SBX_PARAMS(&startup, &sbx_param_name, &sbx_param_ttl, SBX_SPEC_PARAMS, COMMON_PARAMS),
+    .params = SBX_PARAMS(&startup, &sbx_param_name, &sbx_param_ttl, &sbx_param_exposures,
+                         SBX_SPEC_PARAMS, COMMON_PARAMS),
     .audience = SBX_FOR_AGENTS,
+    .check = sbx_check_exposures,
     .run = create,
     .render = render_created,
     .tools = SBX_TOOLS({"create", SBX_TOOLSET_CODE, SBX_MAY_TAKE_LONG, "Later calls go to it."}),

@@ -59,7 +59,7 @@ static void render_status(const json_t *status, struct sbx_buf *out)
     const json_t *item = NULL;
     json_array_foreach(json_object_get(status, "tunnels"), index, item)
         sbx_line(out, "  port %-6d %s (%s)", (int)sbx_json_int(item, "port", 0),
-                 sbx_json_text(item, "url"),
+                 sbx_json_text(item, json_object_get(item, "id") ? "public_url" : "url"),
                  sbx_json_bool(item, "ready") ? "ready" : "nothing listens yet");
     json_array_foreach(json_object_get(status, "blocked"), index, item)
         if (index < MOST_BLOCKED_LISTED)

@@ -28,6 +28,8 @@ struct sbx_param {
     unsigned audience;
     const char *fallback;   /* the default, as a user would type it */
     const char *other_name; /* accepted too */
+    /* Set if a value is an object: this one's arguments. As text, they are joined by colons. */
+    const struct sbx_op *shape;
 };
 
 struct sbx_request {

@@ -1,6 +1,7 @@
 #include "ops/table.h"
 
 #include "base/text.h"
+#include "ops/tunnels.h"
 #include "sandbox/state.h"
 
 /* In the order of `sbx help`. */
@@ -21,6 +22,7 @@ const struct sbx_op *const sbx_ops[] = {
     &sbx_op_exec,
     &sbx_op_changes,
     &sbx_op_apply,
+    &sbx_op_tunnel_create, &sbx_op_tunnel_list, &sbx_op_tunnel_delete,
     &sbx_op_launch,
     &sbx_op_proc,
     &sbx_op_errors,

@@ -51,10 +51,29 @@ static int check_host_input(const struct sbx_param *param, const struct sbx_cont
                         : "the user can add its folder to SANDBOX_MCP_ALLOWED_ROOTS");
 }
 
+static int read_object(const struct sbx_op *shape, const struct sbx_context *context,
+                       const json_t *given, json_t **out, struct sbx_error *err)
+{
+    if (json_is_object(given))
+        return sbx_op_validate(shape, context, given, out, err);
+    const char *text = json_string_value(given);
+    if (!text || strlen(text) != json_string_length(given))
+        return sbx_fail(err, SBX_INVALID_REQUEST, "expected an object");
+    SBX_AUTO_JSON json_t *object = json_object();
+    for (const struct sbx_param *const *part = shape->params; *part && text; part++) {
+        size_t length = part[1] ? strcspn(text, ":") : strlen(text);
+        json_object_set_new(object, (*part)->name, json_stringn(text, length));
+        text = text[length] ? text + length + 1 : NULL;
+    }
+    return sbx_op_validate(shape, context, object, out, err);
+}
+
 static int read_one(const struct sbx_param *param, const struct sbx_context *context,
                     const json_t *given, json_t **out, struct sbx_error *err)
 {
     SBX_AUTO_JSON json_t *value = NULL;
+    if (param->shape)
+        return read_object(param->shape, context, given, out, err);
     if (param->traits & SBX_OR_NUMBER && json_is_integer(given))
         return sbx_json_give(sbx_json_format("%lld", (long long)json_integer_value(given)), out,
                              err);

@@ -28,7 +28,7 @@ static bool parse_port(const char *text, int64_t least, int64_t *out)
     return text && sbx_parse_integer(text, out) && *out >= least && *out <= UINT16_MAX;
 }
 
-static bool is_open_to_agents(const struct sbx_config *config, int64_t host_port)
+bool sbx_port_is_open_to_agents(const struct sbx_config *config, int64_t host_port)
 {
     const json_t *ports = config->values[SBX_SET_AGENT_PORTS];
     int64_t listed = 0;
@@ -51,7 +51,7 @@ static int add_port(const struct sbx_traffic_request *request, const char *text,
                  text);
         return sbx_hint(err, "for example 5173, 80:8080, or 5173:0 for any free port");
     }
-    if (!request->may_loosen && !is_open_to_agents(request->config, host_port)) {
+    if (!request->may_loosen && !sbx_port_is_open_to_agents(request->config, host_port)) {
         sbx_fail(err, SBX_DENIED, "the user's settings do not allow publishing on port %d",
                  (int)host_port);
         return sbx_hint(err, "only the user can change that, with `agent_ports` in config.yaml");

@@ -15,3 +15,6 @@ struct sbx_traffic_request {
  * checks the hosts' spelling. */
 int sbx_traffic_resolve(const struct sbx_traffic_request *request, json_t *traffic,
                         struct sbx_error *err);
+
+/* Whether the user lets an MCP client listen on that port of the host; 0 is any free one. */
+bool sbx_port_is_open_to_agents(const struct sbx_config *config, int64_t host_port);

@@ -40,6 +40,7 @@ static void add_machine(struct sbx_supervisor *self, json_t *status)
                   "height", (json_int_t)sbx_json_int(screen, "height", 0)));
     json_object_update_new(status, json_deep_copy(self->machine_facts));
     json_object_set_new(status, "tunnels", sbx_roster_tunnels(&self->roster));
+    sbx_supervisor_add_tunnels(self, json_object_get(status, "tunnels"));
     json_t *resources = json_object_get(status, "resources");
     static const char *const limits[] = {"cpu_millis", "disk_mib", "pids"};
     for (size_t i = 0; self->spec.policy && i < SBX_COUNT(limits); i++) {
@@ -128,8 +129,9 @@ static int await_ports(struct sbx_supervisor *self, struct sbx_call *call, json_
                        struct sbx_error *err)
 {
     (void)result, (void)err;
-    sbx_roster_await_ports(&self->roster,
-                           sbx_deadline_in(sbx_json_int(sbx_call_params(call), "timeout_ms", 0)));
+    int64_t deadline = sbx_deadline_in(sbx_json_int(sbx_call_params(call), "timeout_ms", 0));
+    sbx_roster_await_ports(&self->roster, deadline);
+    sbx_supervisor_await_tunnels(self, deadline);
     return 0;
 }
 
@@ -206,6 +208,9 @@ static const struct {
     {"stop", stop},
     {"note", note},
     {"await_ports", await_ports},
+    {"tunnel_open", sbx_supervisor_open_tunnel},
+    {"tunnel_close", sbx_supervisor_close_tunnel},
+    {"tunnel_dial", sbx_supervisor_dial_tunnel},
     {"errors", errors},
     {"activity", sbx_supervisor_activity},
     {"ready", sbx_supervisor_ready},

@@ -105,6 +105,12 @@ void sbx_roster_note_exit(struct sbx_roster *roster, int64_t pid)
     }
 }
 
+bool sbx_roster_has_commands(struct sbx_roster *roster)
+{
+    SBX_LOCKED(&roster->mutex);
+    return roster->entries;
+}
+
 static json_t *list_commands(void *context)
 {
     struct sbx_roster *roster = context;

@@ -25,6 +25,8 @@ struct sbx_roster_entry *sbx_roster_enter(struct sbx_roster *roster, struct sbx_
 void sbx_roster_leave(struct sbx_roster *roster, struct sbx_roster_entry *entry, json_t *reply);
 void sbx_roster_note_exit(struct sbx_roster *roster, int64_t pid);
 
+bool sbx_roster_has_commands(struct sbx_roster *roster);
+
 /* [{port, host_port, url, ready}] */
 json_t *sbx_roster_tunnels(struct sbx_roster *roster);
 /* Returns when all are ready, no command is left that could make them so, or time is up. */

@@ -50,7 +50,9 @@ struct sbx_supervisor {
     int64_t idle_limit; /* 0 is none */
     int64_t idle_since;
     int calls_in_guest;
-    int machine_users; /* who are using it without the mutex */
+    int machine_users;          /* who are using it without the mutex */
+    struct sbx_tunnel *tunnels; /* oldest first */
+    int tunnel_connections;
     int stop_requests; /* that have not had their answer */
 };
 
@@ -93,6 +95,13 @@ int sbx_supervisor_record_firewall(struct sbx_supervisor *self, struct sbx_error
 /* Returns when every attempt so far has been recorded. */
 void sbx_supervisor_catch_up(struct sbx_supervisor *self);
 void sbx_supervisor_add_blocked(struct sbx_supervisor *self, json_t *status);
+
+/* tunnels.c */
+sbx_supervisor_method sbx_supervisor_open_tunnel, sbx_supervisor_close_tunnel,
+    sbx_supervisor_dial_tunnel;
+void sbx_supervisor_add_tunnels(struct sbx_supervisor *self, json_t *tunnels);
+/* As sbx_roster_await_ports(). */
+void sbx_supervisor_await_tunnels(struct sbx_supervisor *self, int64_t deadline);
 
 /* relay.c: passes a call to the guest and back, if it is one that a client may make. */
 sbx_supervisor_method sbx_supervisor_relay;
