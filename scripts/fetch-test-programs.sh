@@ -80,6 +80,15 @@ if [[ ! -d $folder/vite ]]; then
     mv "$work/vite" "$folder/vite"
 fi
 
+# Unpacked, not installed: one would start a service, and the other replace the host's busybox.
+for package in docker-registry busybox-static; do
+    [[ -d $folder/$package ]] && continue
+    echo "Fetching $package from Debian"
+    (cd "$work" && apt-get -qq -o "APT::Sandbox::User=$(id -un)" download "$package")
+    dpkg-deb -x "$work/$package"_*.deb "$work/$package"
+    mv "$work/$package" "$folder/$package"
+done
+
 manifests=$(dirname "$0")/../tests/mcp
 if ! cmp -s "$manifests/package-lock.json" "$folder/node/package-lock.json"; then
     echo "Fetching the official MCP clients and the JavaScript linters from npm"

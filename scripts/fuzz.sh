@@ -22,6 +22,7 @@ for fuzzer in "$1"/tests/fuzz_*; do
             '' '1;e' 'f' '0' 'G: h' '' >"$corpus/seed"
         printf '%s\r\n' 'CONNECT [::1]:443 HTTP/1.1' 'Content-Length: 1' '' >"$corpus/tunnel"
         ;;
+    image) printf 'docker://Host.test:5000/a/b-c:V1@sha256:%064d' 0 >"$corpus/seed" ;;
     pe) cp build/windows/samples/*.exe "$corpus" 2>/dev/null || true ;;
     snapshot)
         printf '%s\n' 'WINE REGISTRY Version 2' '[A\\B] 1' '@="a\x00e9\0"' '"N"=hex(b):01,02' \

@@ -25,8 +25,10 @@ static int guest_hello(struct sbx_call *call, const json_t *params, json_t **res
     const json_t *variables = json_object_get(params, "env");
     if (variables) {
         command_set_environment(variables);
-        if (chdir(sbx_json_text(variables, "PWD")) < 0)
-            return sbx_fail_os(err, "enter %s", sbx_json_text(variables, "PWD"));
+        /* An image need not have the working folder that it names. */
+        const char *folder = sbx_json_text(variables, "PWD");
+        if (chdir(folder) < 0 && (sbx_make_folders(folder, NULL) < 0 || chdir(folder) < 0))
+            return sbx_fail_os(err, "enter %s", folder);
         if (quota_init(params, err) < 0)
             return -1;
     }

@@ -3,7 +3,9 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "mcp/operation.h"
+#include "ops/policy.h"
 #include "ops/ui.h"
+#include "policy/image.h"
 #include "policy/roots.h"
 #include "sandbox/state.h"
 
@@ -33,7 +35,9 @@ bool sbx_mcp_reads_host(struct sbx_mcp_tool tool, const json_t *arguments)
     const json_t *value = NULL;
     json_object_foreach((json_t *)arguments, name, value) {
         const struct sbx_param *param = sbx_mcp_find_param(tool.op, name);
-        if (param && param->traits & SBX_HOST_INPUT)
+        if (param && (param->traits & SBX_HOST_INPUT ||
+                      (param == &sbx_param_image &&
+                       sbx_starts_with(sbx_json_text(arguments, name), SBX_LAYOUT_PREFIX))))
             return true;
     }
     return tool.declared->traits & SBX_NEEDS_ROOTS;

@@ -22,6 +22,7 @@ json_t *sbx_mcp_paths_reached(struct sbx_mcp *server, struct sbx_mcp_tool tool,
     const json_t *policy = json_object_get(record, "policy");
     if (sbx_json_string(policy, "workspace"))
         json_array_append(paths, json_object_get(policy, "workspace"));
+    json_array_append(paths, json_object_get(json_object_get(policy, "image"), "layout"));
     json_array_extend(paths, json_object_get(policy, "ro"));
     json_array_extend(paths, json_object_get(policy, "rw"));
     size_t index = 0;

@@ -31,12 +31,16 @@ static const struct sbx_param keep_on_failure = {
     "keep_on_failure", NULL, "Leave the sandbox running if the command fails", {SBX_BOOL}};
 
 #define COMMON_PARAMS                                                                      \
-    SBX_POLICY_PARAMS, &sbx_param_backend, &network, &sbx_param_offline, &sbx_param_allow, \
-        &sbx_param_block, &sbx_param_publish
+    SBX_POLICY_PARAMS, &sbx_param_image, &sbx_param_backend, &network, &sbx_param_offline, \
+        &sbx_param_allow, &sbx_param_block, &sbx_param_publish
 
 static int check_policy_is_taken(const struct sbx_backend *backend, const json_t *args,
                                  struct sbx_error *err)
 {
+    if (json_object_get(args, "image") && !backend->is_posix) {
+        sbx_fail(err, SBX_UNSUPPORTED, "the %s backend cannot start from an image", backend->name);
+        return sbx_hint(err, "that takes the linux backend, here or on a server");
+    }
     for (size_t i = 0; !backend->takes_policy && i < SBX_COUNT(sbx_params_policy); i++) {
         if (json_object_get(args, sbx_params_policy[i].name)) {
             sbx_fail(err, SBX_UNSUPPORTED, "the %s backend takes no %s", backend->name,
@@ -189,7 +193,8 @@ static int choose_workspace(const struct sbx_context *context, json_t *args, str
 /* What the sandbox has to say about itself comes before what the command gave rise to. */
 static void add_sandbox_facts(const json_t *status, json_t *result)
 {
-    static const char *const keys[] = {"sandbox", "backend", "network", "workspace", "unenforced"};
+    static const char *const keys[] = {"sandbox",   "backend", "network",
+                                       "workspace", "image",   "unenforced"};
     for (size_t i = 0; i < SBX_COUNT(keys); i++)
         json_object_set(result, keys[i], json_object_get(status, keys[i]));
     json_t *notes = json_deep_copy(json_object_get(status, "notes"));

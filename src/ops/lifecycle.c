@@ -41,6 +41,10 @@ static void render_status(const json_t *status, struct sbx_buf *out)
              named ? named : "", named ? ")" : "", sbx_json_text(status, "state"));
     sbx_line(out, "  backend     %s: %s", sbx_json_text(status, "backend"),
              sbx_json_text(status, "system"));
+    const json_t *image = json_object_get(status, "image");
+    if (image)
+        sbx_line(out, "  image       %s (%.19s)", sbx_json_text(image, "name"),
+                 sbx_json_text(image, "digest"));
     const json_t *workspace = json_object_get(status, "workspace");
     if (workspace)
         sbx_line(out, "  workspace   %s (%s)", sbx_json_text(workspace, "path"),

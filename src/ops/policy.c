@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "ops/table.h"
+#include "policy/image.h"
 #include "policy/policy.h"
 #include "policy/presets.h"
 #include "report/terminal.h"
@@ -57,12 +58,34 @@ const struct sbx_param sbx_params_policy[] = {
      .audience = SBX_FOR_AGENTS, .other_name = "labels"},
 };
 
+const struct sbx_param sbx_param_image = {
+    "image", "REF", "Use an OCI image's system, not the host's: NAME[:TAG], or oci:PATH[:TAG]",
+    .audience = SBX_FOR_AGENTS};
+
+static int add_image(const struct sbx_context *context, const char *text, json_t *policy,
+                     struct sbx_error *err)
+{
+    struct sbx_image_request request = {context->config,
+                                        text,
+                                        context->audience == SBX_FOR_LOCAL,
+                                        context->audience & SBX_FOR_REMOTE,
+                                        context->base_folder,
+                                        context->roots};
+    json_t *image = NULL;
+    if (sbx_image_choose(&request, &image, err) < 0)
+        return -1;
+    return json_object_set_new(policy, "image", image) < 0 ? sbx_fail_memory(err) : 0;
+}
+
 int sbx_policy_for(const struct sbx_context *context, const json_t *args, json_t **policy,
                    struct sbx_error *err)
 {
     struct sbx_policy_request request = {context->config, args, context->audience == SBX_FOR_LOCAL,
                                          context->base_folder, context->roots};
-    return sbx_policy_resolve(&request, policy, err);
+    const char *image = sbx_json_string(args, "image");
+    if (sbx_policy_resolve(&request, policy, err) < 0)
+        return -1;
+    return image ? add_image(context, image, *policy, err) : 0;
 }
 
 static int list_presets(const struct sbx_request *request, json_t **result, struct sbx_error *err)

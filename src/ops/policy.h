@@ -12,6 +12,8 @@ extern const struct sbx_param sbx_params_policy[17];
         sbx_params_policy + 13, sbx_params_policy + 14, sbx_params_policy + 15,             \
         sbx_params_policy + 16
 
-/* sbx_policy_resolve() for this caller. */
+extern const struct sbx_param sbx_param_image;
+
+/* sbx_policy_resolve() for this caller, with the image. May set *policy before failing. */
 int sbx_policy_for(const struct sbx_context *context, const json_t *args, json_t **policy,
                    struct sbx_error *err);

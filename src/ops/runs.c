@@ -130,7 +130,7 @@ static void render_gc(const json_t *result, struct sbx_buf *out)
 {
     sbx_line(
         out,
-        "Dead sandboxes cleared: %zu. Old runs removed: %zu. Outdated cache entries removed: %zu.",
+        "Dead sandboxes cleared: %zu. Old runs removed: %zu. Unused cache entries removed: %zu.",
         json_array_size(json_object_get(result, "cleared")),
         json_array_size(json_object_get(result, "runs_removed")),
         json_array_size(json_object_get(result, "cache_removed")));
@@ -139,8 +139,9 @@ static void render_gc(const json_t *result, struct sbx_buf *out)
 const struct sbx_op sbx_op_gc = {
     .name = "gc",
     .group = SBX_GROUP_HOUSEKEEPING,
-    .summary = "Remove what dead sandboxes left, old runs, and outdated base images",
-    .details = "It never touches a running sandbox or the base image in use.",
+    .summary = "Remove what dead sandboxes left, old runs, and unused images",
+    .details = "It never touches a running sandbox, the current Wine prefix, or an image that a "
+               "sandbox or a checkpoint stands on.",
     .examples = SBX_EXAMPLES("sbx gc", "sbx gc --older-than 7d"),
     .params = SBX_PARAMS(&older_than),
     .run = collect_garbage,

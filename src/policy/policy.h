@@ -16,6 +16,7 @@
  *   timeout_ms         of a command when no flag gives one, or -1
  *   cpu_millis, memory_mib, disk_mib, pids    0 is no limit
  *   agent_id, labels{}
+ *   image              absent for the host's own system; see image.h
  *   roots[]            absent if any host folder may be shown */
 #pragma once
 

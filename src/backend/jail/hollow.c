@@ -30,8 +30,9 @@ bool sbx_hollow_prepare(const struct sbx_hollow *hollow)
     for (size_t i = 0; made && i < SBX_COUNT(folders); i++)
         made = mkdir(folders[i], 0755) == 0;
     struct mount_attr read_only = {MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID};
-    return made && mount(SBX_HOLLOW_ROOT, SBX_HOLLOW_ROOT, NULL, MS_BIND, NULL) == 0 &&
-           mknod(program, S_IFREG, 0) == 0 &&
+    return made && mknod(program, S_IFREG, 0) == 0 &&
+           (hollow->base ? sbx_hollow_mount_base(hollow->base)
+                         : mount(SBX_HOLLOW_ROOT, SBX_HOLLOW_ROOT, NULL, MS_BIND, NULL) == 0) &&
            mount(hollow->program, program, NULL, MS_BIND, NULL) == 0 &&
            mount_setattr(AT_FDCWD, program, 0, &read_only, sizeof read_only) == 0 &&
            mount(NULL, SBX_HOLLOW_ROOT, NULL, MS_SHARED, NULL) == 0;

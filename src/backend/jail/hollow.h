@@ -5,6 +5,7 @@
  * has no overlays before 0.11, and runs after root has been given up. */
 #pragma once
 
+#include "backend/jail/hollow_base.h"
 #include "backend/jail/root.h"
 #include "base/error.h"
 
@@ -23,6 +24,7 @@ enum {
 struct sbx_hollow {
     const char *program; /* appears as SBX_HOLLOW_PROGRAM */
     int64_t most_mib;    /* of all that is written to memory; 0 is the kernel's default */
+    const struct sbx_hollow_base *base; /* NULL for a root that is empty and read-only */
 };
 
 /* In the init. False, with errno, on failure. */

@@ -33,7 +33,7 @@ static const char *const confinement[] = {
 };
 /* Each mount has its flags already, and --bind would take the devices away. */
 static const char *const hollow_root[] = {
-    "--dev-bind", SBX_HOLLOW_ROOT, "/", "--proc", "/proc", "--remount-ro", "/", NULL,
+    "--dev-bind", SBX_HOLLOW_ROOT, "/", "--proc", "/proc", NULL,
 };
 static const char *const usual_root[] = {
     "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", SBX_JAIL_HOME,
@@ -168,6 +168,9 @@ static int build_arguments(const struct sbx_jail_plan *plan, struct sbx_names *a
     if (sbx_names_add(argv, program, err) < 0 || add_all(argv, confinement, err) < 0)
         return -1;
     if ((plan->hollow ? add_all(argv, hollow_root, err) : add_usual_root(argv, err)) < 0)
+        return -1;
+    if (plan->hollow && !plan->hollow->base &&
+        add_all(argv, (const char *[]){"--remount-ro", "/", NULL}, err) < 0)
         return -1;
     return add_all(argv, plan->arguments, err);
 }

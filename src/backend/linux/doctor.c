@@ -1,3 +1,4 @@
+#include "backend/image/image.h"
 #include "backend/jail/cgroup.h"
 #include "backend/jail/slirp.h"
 #include "backend/linux/linux.h"
@@ -75,5 +76,6 @@ void sbx_linux_diagnose(const char *cache, json_t *checks)
                       "slirp4netns and /dev/net/tun are there for --network on", NULL);
     else
         sbx_add_check(checks, "network", SBX_CHECK_WARNING, err.message, err.hint);
+    sbx_image_diagnose(checks);
     try_limits(checks);
 }

@@ -63,7 +63,7 @@ int sbx_layers_link(const struct sbx_workspace *workspace, const struct sbx_root
         SBX_AUTO_FREE char *name = stored ? folder_in_memory(root, &workspace->mounts[i]) : NULL;
         SBX_AUTO_FREE char *path =
             name ? sbx_format("/proc/%d/fd/%d/%s", getpid(), memory, name) : NULL;
-        if (stored && (!path || rmdir(stored) < 0 || symlink(path, stored) < 0))
+        if (name && (!path || rmdir(stored) < 0 || symlink(path, stored) < 0))
             return sbx_fail_os(err, "link %s to the sandbox's memory", stored);
     }
     return 0;
@@ -101,11 +101,11 @@ int sbx_layers_save(const struct sbx_workspace *workspace, const struct sbx_root
 {
     for (size_t i = 0; i < workspace->mount_count; i++) {
         const char *stored = stored_folder(&workspace->mounts[i]);
-        if (!stored)
+        SBX_AUTO_FREE char *name = stored ? folder_in_memory(root, &workspace->mounts[i]) : NULL;
+        if (!name)
             continue;
         /* All or nothing: part of the changes must not pass for the whole. */
-        SBX_AUTO_FREE char *name = folder_in_memory(root, &workspace->mounts[i]);
-        SBX_AUTO_FREE char *draft = name ? sbx_format("%s.draft", stored) : NULL;
+        SBX_AUTO_FREE char *draft = sbx_format("%s.draft", stored);
         if (copy_out(memory, name, draft, err) < 0 || sbx_remove_tree(stored, err) < 0 ||
             sbx_rename(draft, stored, err) < 0)
             return -1;

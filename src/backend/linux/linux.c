@@ -10,6 +10,7 @@
 #include "backend/jail/inside.h"
 #include "backend/jail/log.h"
 #include "backend/jail/network.h"
+#include "backend/linux/image_root.h"
 #include "backend/linux/layers.h"
 #include "backend/linux/sight.h"
 #include "base/debug.h"
@@ -28,6 +29,7 @@ enum {
 struct linux_machine {
     struct sbx_machine machine;
     struct sbx_workspace *workspace;
+    struct sbx_image_root *image; /* or NULL */
     struct sbx_sight sight;
     struct sbx_cgroups groups;
     struct sbx_jail_network *network;
@@ -100,9 +102,13 @@ static int begin_jail(struct linux_machine *self, const struct sbx_spec *spec,
     SBX_AUTO_FD int log = sbx_log_open(&self->log, NULL, NULL, err);
     SBX_AUTO_FD int channel = log < 0 ? -1 : open_socket(SOCK_STREAM, &self->channel, err);
     SBX_AUTO_FD int quota = channel < 0 ? -1 : post_quota_files(&self->groups, err);
+    const struct sbx_image_root *image = self->image;
     struct sbx_jail_plan plan = {
-        .hollow = &(struct sbx_hollow){guest, sbx_json_int(spec->policy, "disk_mib", 0)},
-        .arguments = (const char *[]){"--as-pid-1", SBX_HOLLOW_PROGRAM, NULL},
+        .hollow = &(struct sbx_hollow){guest, sbx_json_int(spec->policy, "disk_mib", 0),
+                                       image ? &image->base : NULL},
+        .arguments = image ? (const char *[]){"--uid", image->uid, "--gid", image->gid,
+                                              "--as-pid-1", SBX_HOLLOW_PROGRAM, NULL}
+                           : (const char *[]){"--as-pid-1", SBX_HOLLOW_PROGRAM, NULL},
         .fds = {channel, -1, log, [SBX_QUOTA_SOCKET] = quota},
     };
     return quota < 0 ? -1 : sbx_jail_begin(&plan, &self->jail, err);
@@ -136,10 +142,11 @@ static int start_jail(struct linux_machine *self, const struct sbx_boot *boot,
     struct sbx_workspace_request request = {boot->spec->policy, boot->home,   boot->run,
                                             no_overlay,         boot->cancel, sbx_jail_uid(),
                                             sbx_jail_gid()};
-    if ((!self->jail.init && begin_jail(self, boot->spec, err) < 0) ||
+    if (sbx_image_root_open(boot, &self->image, err) < 0 ||
+        (!self->jail.init && begin_jail(self, boot->spec, err) < 0) ||
         sbx_workspace_prepare(&request, &self->workspace, err) < 0 ||
         sbx_layers_check_limit(self->workspace, boot->spec->policy, err) < 0 ||
-        sbx_sight_plan(boot, self->workspace, &self->sight, err) < 0 ||
+        sbx_sight_plan(boot, self->workspace, self->image, &self->sight, err) < 0 ||
         sbx_jail_await(&self->jail, err) < 0)
         return -1;
     return sbx_hollow_furnish(self->jail.init, &self->sight.root, &self->furniture, err) < 0
@@ -156,6 +163,7 @@ static void release_jail(struct linux_machine *self)
     sbx_log_close(&self->log);
     sbx_sight_free(&self->sight);
     sbx_workspace_close(&self->workspace);
+    sbx_image_root_close(SBX_TAKE(self->image));
 }
 
 /* Only mounting an overlay shows for sure whether it can work. */
@@ -192,6 +200,8 @@ static void describe(struct linux_machine *self, struct sbx_spec *spec)
     self->machine.facts = json_pack("{s:{s:s, s:s}, s:o, s:o}", "workspace", "path",
                                     self->workspace->path, "mode", self->workspace->mode, "home",
                                     sbx_json_from_text(self->sight.home), "denied", denied);
+    if (self->image)
+        json_object_set_new(self->machine.facts, "image", sbx_image_root_describe(spec));
     if (self->workspace->reason)
         json_array_append_new(spec->notes, json_string(self->workspace->reason));
     if (self->jail.unenforced)
@@ -219,9 +229,10 @@ static struct linux_machine *new_machine(const struct sbx_spec *spec)
 
 static void linux_head_start(const struct sbx_spec *spec, struct sbx_machine **machine)
 {
-    /* Control groups come first: the jail's processes could stand in the way of making them. */
-    if (spec->memory_mb || sbx_json_int(spec->policy, "cpu_millis", 0) ||
-        sbx_json_int(spec->policy, "pids", 0))
+    /* Control groups come first: the jail's processes could stand in the way of making them.
+     * So does an image, which is its root. */
+    if (json_object_get(spec->policy, "image") || spec->memory_mb ||
+        sbx_json_int(spec->policy, "cpu_millis", 0) || sbx_json_int(spec->policy, "pids", 0))
         return;
     struct linux_machine *self = new_machine(spec);
     if (self && begin_jail(self, spec, &(struct sbx_error){0}) < 0)
@@ -350,4 +361,5 @@ const struct sbx_backend sbx_backend_linux = {
     .listening_ports = linux_listening_ports,
     .add_last_words = linux_add_last_words,
     .diagnose = sbx_linux_diagnose,
+    .prune_cache = sbx_image_prune,
 };

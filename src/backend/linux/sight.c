@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "backend/linux/image_root.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/system.h"
@@ -225,6 +226,16 @@ static void add_home(struct sbx_sight *sight)
     sbx_root_add(&sight->root, (struct sbx_place){SBX_PLACE_SCRATCH, sight->home});
 }
 
+static void add_hosts_system(struct sbx_sight *sight, const struct sbx_spec *spec)
+{
+    add_home(sight);
+    if (!sight->home)
+        return;
+    sbx_sight_add_system(sight);
+    sbx_sight_add_tools(sight, spec);
+    sbx_sight_add_git_settings(sight);
+}
+
 static int add_injected(struct sbx_sight *sight, const json_t *policy, struct sbx_error *err)
 {
     size_t index = 0;
@@ -338,7 +349,8 @@ static void pin_folders(struct sbx_root *root)
     }
 }
 
-static void set_variables(struct sbx_sight *sight, const json_t *policy, const char *workspace)
+static void set_variables(struct sbx_sight *sight, const json_t *policy,
+                          const struct sbx_workspace *workspace)
 {
     json_object_update_new(sight->variables,
                            json_pack("{s:s, s:s, s:s, s:s}", "USER", "user", "LOGNAME", "user",
@@ -348,31 +360,37 @@ static void set_variables(struct sbx_sight *sight, const json_t *policy, const c
     sbx_json_set_text(sight->variables, "HOME", sight->home);
     for (size_t i = 0; i < SBX_COUNT(harmless_variables); i++)
         sbx_sight_pass_variable(sight, harmless_variables[i]);
+    if (sight->image)
+        sbx_sight_set_image_variables(sight, workspace);
     json_object_update(sight->variables, json_object_get(policy, "env"));
     json_object_update(sight->variables, json_object_get(policy, "secrets"));
-    sbx_json_set_text(sight->variables, "PWD", workspace);
+    sbx_json_set_text(sight->variables, "PWD", sight->first_folder);
 }
 
 int sbx_sight_plan(const struct sbx_boot *boot, const struct sbx_workspace *workspace,
-                   struct sbx_sight *sight, struct sbx_error *err)
+                   const struct sbx_image_root *image, struct sbx_sight *sight,
+                   struct sbx_error *err)
 {
     const json_t *policy = boot->spec->policy;
     sight->variables = json_object();
     sight->denied = json_array();
     sight->covered = json_object();
-    add_workspace(sight, workspace, sbx_json_int(policy, "disk_mib", 0));
+    sight->first_folder = workspace->path;
+    sight->image = image;
+    if (!image || !image->has_workspace)
+        add_workspace(sight, workspace, sbx_json_int(policy, "disk_mib", 0));
     if (add_chosen(sight, policy, "rw", err) < 0 || add_chosen(sight, policy, "ro", err) < 0)
         return -1;
-    add_home(sight);
+    if (image)
+        sbx_sight_add_image(sight, workspace);
+    else
+        add_hosts_system(sight, boot->spec);
     if (!sight->home || !sight->variables || !sight->denied || !sight->covered)
         return sbx_fail_memory(err);
-    sbx_sight_add_system(sight);
-    sbx_sight_add_tools(sight, boot->spec);
-    sbx_sight_add_git_settings(sight);
     if (add_injected(sight, policy, err) < 0 || add_denied(sight, policy, workspace->path, err) < 0)
         return -1;
     hide_private(sight, boot->home);
     pin_folders(&sight->root);
-    set_variables(sight, policy, workspace->path);
+    set_variables(sight, policy, workspace);
     return sight->root.failed ? sbx_fail_memory(err) : 0;
 }

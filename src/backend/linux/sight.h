@@ -5,6 +5,8 @@
 #include "backend/jail/root.h"
 #include "workspace/workspace.h"
 
+struct sbx_image_root;
+
 /* Starts zeroed. */
 struct sbx_sight {
     struct sbx_root root;
@@ -12,14 +14,17 @@ struct sbx_sight {
     json_t *denied;  /* [{path, rule}] */
     json_t *covered; /* {path: inode} of those that the host could uncover */
     char *home;
-    char *host_home; /* resolved; NULL if there is none */
+    char *host_home;                    /* resolved; NULL if there is none */
+    const char *first_folder;           /* where commands start */
+    const struct sbx_image_root *image; /* NULL if the system is the host's */
 };
 
 #define SBX_AUTO_SIGHT SBX_AUTO(sbx_sight_free)
 void sbx_sight_free(struct sbx_sight *sight);
 
 int sbx_sight_plan(const struct sbx_boot *boot, const struct sbx_workspace *workspace,
-                   struct sbx_sight *sight, struct sbx_error *err);
+                   const struct sbx_image_root *image, struct sbx_sight *sight,
+                   struct sbx_error *err);
 
 /* Fails if a denied path has come into view since the plan was made. */
 int sbx_sight_check_denied(const struct sbx_sight *sight, struct sbx_error *err);
@@ -28,6 +33,8 @@ int sbx_sight_check_denied(const struct sbx_sight *sight, struct sbx_error *err)
 
 /* system.c: programs, libraries, devices and the harmless part of /etc. */
 void sbx_sight_add_system(struct sbx_sight *sight);
+/* The part of that which an image needs too. */
+void sbx_sight_add_devices_and_names(struct sbx_sight *sight);
 /* tools.c: tools from elsewhere, and the PATH. */
 void sbx_sight_add_tools(struct sbx_sight *sight, const struct sbx_spec *spec);
 /* git.c: who the user is to git, without the credentials in the same files. */

@@ -31,9 +31,16 @@ static const char *const in_etc[] = {
 /* Settings, with tokens in them, that `npm config --global` keeps among the programs. */
 static const char *const private_files[] = {"/usr/etc/npmrc", "/usr/local/etc/npmrc"};
 
-static const struct sbx_place fixed[] = {
+/* An image has its own. */
+static const struct sbx_place made_up[] = {
     {SBX_PLACE_SCRATCH, "/tmp"},
     {SBX_PLACE_SCRATCH, "/var/tmp"},
+    {SBX_PLACE_LINK, "/etc/mtab", "/proc/self/mounts"},
+    {SBX_PLACE_TEXT, "/etc/group", "root:x:0:\nuser:x:1000:\nnogroup:x:65534:\n"},
+    {SBX_PLACE_TEXT, "/etc/nsswitch.conf", "hosts: files dns\n"},
+};
+
+static const struct sbx_place devices_and_names[] = {
     {SBX_PLACE_SCRATCH, "/dev/shm"},
     {SBX_PLACE_DEVICE, "/dev/full"},
     {SBX_PLACE_DEVICE, "/dev/null"},
@@ -47,10 +54,7 @@ static const struct sbx_place fixed[] = {
     {SBX_PLACE_LINK, "/dev/stdin", "/proc/self/fd/0"},
     {SBX_PLACE_LINK, "/dev/stdout", "/proc/self/fd/1"},
     {SBX_PLACE_LINK, "/dev/stderr", "/proc/self/fd/2"},
-    {SBX_PLACE_LINK, "/etc/mtab", "/proc/self/mounts"},
-    {SBX_PLACE_TEXT, "/etc/group", "root:x:0:\nuser:x:1000:\nnogroup:x:65534:\n"},
     {SBX_PLACE_TEXT, "/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"},
-    {SBX_PLACE_TEXT, "/etc/nsswitch.conf", "hosts: files dns\n"},
     {SBX_PLACE_TEXT, "/etc/resolv.conf", "nameserver 10.0.2.3\n"}, /* slirp4netns' forwarder */
 };
 
@@ -78,12 +82,19 @@ static void add_etc(struct sbx_sight *sight)
     sbx_sight_add_unless_shown(sight, (struct sbx_place){SBX_PLACE_TEXT, "/etc/passwd", users});
 }
 
+void sbx_sight_add_devices_and_names(struct sbx_sight *sight)
+{
+    for (size_t i = 0; i < SBX_COUNT(devices_and_names); i++)
+        sbx_sight_add_unless_shown(sight, devices_and_names[i]);
+}
+
 void sbx_sight_add_system(struct sbx_sight *sight)
 {
     for (size_t i = 0; i < SBX_COUNT(installed); i++)
         show(sight, installed[i]);
-    for (size_t i = 0; i < SBX_COUNT(fixed); i++)
-        sbx_sight_add_unless_shown(sight, fixed[i]);
+    for (size_t i = 0; i < SBX_COUNT(made_up); i++)
+        sbx_sight_add_unless_shown(sight, made_up[i]);
+    sbx_sight_add_devices_and_names(sight);
     for (size_t i = 0; i < SBX_COUNT(private_files); i++) {
         SBX_AUTO_FREE char *path = NULL;
         if (sbx_path_resolve(private_files[i], &path, NULL) == 0)

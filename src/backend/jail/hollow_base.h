@@ -1,0 +1,24 @@
+/* A hollow jail whose root is an overlay of given folders, and writable all over. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    SBX_HOLLOW_MOST_LOWERS = 32
+};
+
+/* The folders are the jail's user's. */
+struct sbx_hollow_base {
+    const char *lowers[SBX_HOLLOW_MOST_LOWERS]; /* from the top down */
+    size_t lower_count;
+    const char *upper; /* with `work`; if NULL, writes go to memory */
+    const char *work;
+    bool is_for_another; /* we are root, and the jail's user is: */
+    unsigned uid;
+    unsigned gid;
+};
+
+/* In the init: mounts it over SBX_HOLLOW_ROOT, whose contents become its topmost layer. False, with
+ * errno, on failure. */
+bool sbx_hollow_mount_base(const struct sbx_hollow_base *base);
