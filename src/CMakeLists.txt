@@ -9,7 +9,7 @@ macro(layer name)
   list(PREPEND layers sbx_${name})
 endmacro()
 
-layer(base jansson)
+layer(base jansson $<$<BOOL:${WIN32}>:ntdll>)
 target_include_directories(sbx_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(sbx_base PUBLIC SBX_VERSION="${PROJECT_VERSION}")
 layer(http llhttp $<$<BOOL:${WIN32}>:ws2_32>)

@@ -151,8 +151,8 @@ const struct sbx_op sbx_op_changes = {
 /* By its text alone: a link on the host says nothing about the sandbox's path. */
 static void add_parts(struct sbx_buf *path, const char *text)
 {
-    for (size_t length; *(text += strspn(text, "/")); text += length) {
-        length = strcspn(text, "/");
+    for (size_t length; *(text += strspn(text, sbx_path_separators)); text += length) {
+        length = strcspn(text, sbx_path_separators);
         const char *last = strrchr(sbx_buf_text(path), '/');
         if (length == 2 && sbx_starts_with(text, ".."))
             sbx_buf_truncate(path, last ? (size_t)(last - path->data) : 0);
@@ -168,6 +168,8 @@ static int read_paths(const struct sbx_request *request, const char *workspace, 
     SBX_AUTO_FREE char *here = caller_folder(request->context);
     bool is_inside =
         request->context->audience == SBX_FOR_LOCAL && here && sbx_path_within(here, workspace);
+    SBX_AUTO_BUF struct sbx_buf top = {0};
+    add_parts(&top, workspace);
     size_t index = 0;
     const json_t *item = NULL;
     json_array_foreach(json_object_get(request->args, "paths"), index, item) {
@@ -176,10 +178,10 @@ static int read_paths(const struct sbx_request *request, const char *workspace, 
         if (!sbx_path_is_absolute(given))
             add_parts(&path, is_inside ? here : workspace);
         add_parts(&path, given);
-        if (!sbx_path_within(sbx_buf_text(&path), workspace))
+        if (!sbx_path_within(sbx_buf_text(&path), sbx_buf_text(&top)))
             return sbx_fail(err, SBX_INVALID_REQUEST, "%s is outside the workspace, %s", given,
                             workspace);
-        const char *rest = path.data + strlen(workspace);
+        const char *rest = path.data + top.size;
         if (path.failed || json_array_append_new(relative, json_string(rest + (*rest == '/'))) < 0)
             return sbx_fail_memory(err);
     }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/file_tree.h"
 #include "base/text.h"
 
 /* Each is a pattern for the end of a path, in any letter case. */
@@ -52,7 +53,7 @@ const char *sbx_guarded_as(const char *path)
     const char *name = start_of_part(path, path + strlen(path));
     const char *with_folder = name > path ? start_of_part(path, name - 1) : name;
     /* With this file, git takes a plain folder for a repository and obeys its config. */
-    if (sbx_equal(name, "HEAD"))
+    if ((sbx_has_windows_names ? sbx_equal_any_case : sbx_equal)(name, "HEAD"))
         return "part of a git repository";
     for (size_t i = 0; i < SBX_COUNT(guarded); i++)
         for (const char *const *end = guarded[i].ends; *end; end++)

@@ -8,7 +8,7 @@
 #include "base/path.h"
 #include "base/posix/fd.h"
 #include "base/text.h"
-#include "workspace/posix/git.h"
+#include "workspace/git.h"
 
 enum {
     LARGEST_FILE = 256 << 20

@@ -13,21 +13,8 @@
 #include "base/text.h"
 
 enum {
-    TIMEOUT_MS = 600000,
-    CANCEL_CHECK_MS = 100,
-    MOST_WORDS = 40
+    CANCEL_CHECK_MS = 100
 };
-
-/* Even the host's own hooks may run files of the project, which an earlier apply has changed. */
-static const char *const inert[] = {"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false",
-                                    "-c", "protocol.allow=never",     NULL};
-
-struct sbx_git sbx_git_of(const struct sbx_workspace_store *store, const struct sbx_cancel *cancel)
-{
-    const json_t *repository = json_object_get(store->record, "repository");
-    return (struct sbx_git){store->files.host, sbx_json_string(repository, "top"),
-                            sbx_json_string(repository, "git"), .cancel = cancel};
-}
 
 static int start(const struct sbx_git *git, const char *const *words, const int *fds, int *pid,
                  struct sbx_error *err)
@@ -42,23 +29,20 @@ static int start(const struct sbx_git *git, const char *const *words, const int 
     }
     if (!objects || !index)
         return sbx_fail_memory(err);
-    const char *const *parts[] = {
-        git->objects ? SBX_WORDS_OF("env", objects) : SBX_WORDS_OF(NULL),
-        git->index ? SBX_WORDS_OF("env", index) : SBX_WORDS_OF(NULL),
-        SBX_WORDS_OF(program, "-C", git->folder, "--git-dir", git->git, "--work-tree", git->top),
-        inert, words};
-    const char *argv[MOST_WORDS] = {NULL};
-    size_t count = 0;
-    for (size_t i = 0; i < SBX_COUNT(parts); i++)
-        for (const char *const *word = parts[i]; *word && count < MOST_WORDS - 1; word++)
-            argv[count++] = *word;
+    const char *argv[SBX_MOST_GIT_WORDS + 3] = {"env"};
+    size_t count = git->objects || git->index;
+    if (git->objects)
+        argv[count++] = objects;
+    if (git->index)
+        argv[count++] = index;
+    sbx_git_spell_out(git, program, words, argv + count);
     return sbx_spawn(argv, fds, 3, pid, err);
 }
 
 static int read_to_end(const struct sbx_git *git, int fd, struct sbx_buf *output,
                        struct sbx_error *err)
 {
-    int64_t deadline = sbx_deadline_in(TIMEOUT_MS);
+    int64_t deadline = sbx_deadline_in(SBX_GIT_TIMEOUT_MS);
     while (sbx_cancel_check(git->cancel, err) == 0) {
         char chunk[65536];
         if (sbx_now() >= deadline)
@@ -76,8 +60,8 @@ static int read_to_end(const struct sbx_git *git, int fd, struct sbx_buf *output
     return -1;
 }
 
-int sbx_git_run(const struct sbx_git *git, const char *const *words, int input,
-                struct sbx_buf *output, struct sbx_error *err)
+int sbx_git_feed_file(const struct sbx_git *git, const char *const *words, int input,
+                      struct sbx_buf *output, struct sbx_error *err)
 {
     int ends[2];
     SBX_AUTO_FD int complaints = memfd_create("git", MFD_CLOEXEC);
@@ -96,17 +80,20 @@ int sbx_git_run(const struct sbx_git *git, const char *const *words, int input,
     while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
         continue;
     char text[600] = "";
-    bool is_silent = pread(complaints, text, sizeof text - 1, 0) == 0;
-    if (!has_ended || (WIFEXITED(status) && WEXITSTATUS(status) <= is_silent))
-        return has_ended ? 0 : -1;
-    return sbx_fail(err, SBX_FAILED, "git %s: %.*s", words[0], (int)strcspn(text, "\n"), text);
+    if (!has_ended)
+        return -1;
+    if (pread(complaints, text, sizeof text - 1, 0) < 0)
+        return sbx_fail_os(err, "read from git");
+    return sbx_git_judge(words, WIFEXITED(status) ? WEXITSTATUS(status) : UINT8_MAX, text, err);
 }
 
 int sbx_git_feed(const struct sbx_git *git, const char *const *words, const struct sbx_buf *input,
                  struct sbx_buf *output, struct sbx_error *err)
 {
+    if (!input)
+        return sbx_git_feed_file(git, words, -1, output, err);
     SBX_AUTO_FD int file = memfd_create("git", MFD_CLOEXEC);
     if (input->failed || pwrite(file, sbx_buf_text(input), input->size, 0) != (ssize_t)input->size)
         return sbx_fail_memory(err);
-    return sbx_git_run(git, words, file, output, err);
+    return sbx_git_feed_file(git, words, file, output, err);
 }

@@ -6,7 +6,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "workspace/posix/git.h"
+#include "workspace/git.h"
 
 enum {
     LARGEST_EXCLUDE = 16 << 20
@@ -25,7 +25,7 @@ static void find_tracked(const struct sbx_git *git, const json_t *paths, struct 
 {
     static const char plain_entry[] = "H ";
     SBX_AUTO_BUF struct sbx_buf all = {0};
-    sbx_git_run(git, SBX_WORDS_OF("ls-files", "-tz"), -1, &all, NULL);
+    sbx_git_run(git, SBX_WORDS_OF("ls-files", "-tz"), &all, NULL);
     tracked->failed |= all.failed;
     for (size_t at = 0; at < all.size; at += strlen(all.data + at) + 1) {
         const char *path = all.data + at + strlen(plain_entry);

@@ -10,9 +10,10 @@
 
 #include "base/path.h"
 #include "base/posix/fd.h"
+#include "base/posix/file_tree.h"
 #include "base/text.h"
 #include "workspace/guarded.h"
-#include "workspace/posix/store.h"
+#include "workspace/store.h"
 
 enum {
     COARSEST_TICK_NS = 1100000000,

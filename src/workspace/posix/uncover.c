@@ -10,8 +10,9 @@
 
 #include "base/path.h"
 #include "base/posix/fd.h"
+#include "base/posix/file_tree.h"
 #include "policy/policy.h"
-#include "workspace/posix/store.h"
+#include "workspace/store.h"
 
 /* A folder with a mount below it is always in use. */
 static bool holds_a_mount(const struct sbx_part *part, const char *folder)

@@ -3,10 +3,10 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "workspace/commits.h"
+#include "workspace/holds.h"
+#include "workspace/journal.h"
 #include "workspace/patch.h"
-#include "workspace/posix/commits.h"
-#include "workspace/posix/holds.h"
-#include "workspace/posix/journal.h"
 
 enum {
     LARGEST_PATCH_MIB = 256,

@@ -8,7 +8,7 @@
  *      each path where the host still has what it had. */
 #pragma once
 
-#include "workspace/posix/scan.h"
+#include "workspace/scan.h"
 
 struct sbx_step {
     struct sbx_change change; /* its path is borrowed */

@@ -1,11 +1,11 @@
-#include "workspace/posix/holds.h"
+#include "workspace/holds.h"
 
 #include <string.h>
 
 #include "base/path.h"
 #include "base/text.h"
+#include "workspace/git.h"
 #include "workspace/guarded.h"
-#include "workspace/posix/git.h"
 
 enum {
     LARGEST_RULES = 1 << 20
@@ -36,7 +36,7 @@ static void wire(struct wiring *wiring, const char *folder, const char *path, co
         sbx_path_is_absolute(path) ? sbx_copy(path) : sbx_path_join(folder, path);
     for (size_t end = whole ? strlen(whole) : 0; end > 1 && whole[end - 1] == '/';)
         whole[--end] = 0;
-    SBX_AUTO_FREE char *resolved = resolve(whole);
+    SBX_AUTO_FREE char *resolved = sbx_with_slashes(resolve(whole));
     const char *relative = sbx_relative_to(resolved, wiring->workspace);
     if (relative && *relative)
         json_object_set_new_nocheck(wiring->paths, relative, json_string(what));
@@ -64,7 +64,7 @@ static int wire_git(struct wiring *wiring, const struct sbx_git *git, const char
     SBX_AUTO_BUF struct sbx_buf found = {0};
     wire(wiring, common, "hooks", git_hooks);
     wire_links(wiring, hooks, git_hooks);
-    if (sbx_git_run(git, SBX_WORDS_OF("config", "-z", "--path", "--get-regexp", keys), -1, &found,
+    if (sbx_git_run(git, SBX_WORDS_OF("config", "-z", "--path", "--get-regexp", keys), &found,
                     err) < 0)
         return -1;
     for (size_t at = 0; at < found.size; at += strlen(found.data + at) + 1) {
@@ -100,15 +100,26 @@ static bool is_named_within(const json_t *paths, const char *guarded, const char
     return false;
 }
 
+/* In any letter case, as the host's folder may ignore that. */
+static const char *wired_as(json_t *wired, const char *path)
+{
+    const char *key = NULL;
+    const json_t *what = NULL;
+    json_object_foreach(wired, key, what)
+        if (sbx_equal_any_case(key, path))
+            return json_string_value(what);
+    return NULL;
+}
+
 /* Looks at the path and each folder above it. `apply .vscode` releases what is in that folder, but
  * `apply src` not src/.vscode. */
-static const char *find_guard(const json_t *wired, const struct sbx_apply_request *request,
+static const char *find_guard(json_t *wired, const struct sbx_apply_request *request,
                               const char *path, char *scratch)
 {
     for (char *end = scratch + strlen(scratch); end; end = strrchr(scratch, '/')) {
         *end = 0;
         const char *what = sbx_guarded_as(scratch);
-        what = what ? what : sbx_json_string(wired, scratch);
+        what = what ? what : wired_as(wired, scratch);
         if (what && !(request->may_release && is_named_within(request->paths, scratch, path)))
             return what;
     }
@@ -201,7 +212,7 @@ static int hold_ignored(const struct sbx_git *git, struct sbx_changes *changes,
     if (sbx_git_feed(git, SBX_WORDS_OF("check-ignore", "--no-index", "--stdin", "-z"), &paths,
                      &matching, err) < 0 ||
         (matching.size &&
-         sbx_git_run(git, SBX_WORDS_OF("ls-files", "-z", "-c", "-i", "--exclude-standard"), -1,
+         sbx_git_run(git, SBX_WORDS_OF("ls-files", "-z", "-c", "-i", "--exclude-standard"),
                      &tracked, err) < 0))
         return -1;
     SBX_AUTO_JSON json_t *ignored = json_object();
@@ -216,19 +227,6 @@ static int hold_ignored(const struct sbx_git *git, struct sbx_changes *changes,
     return 0;
 }
 
-/* An empty repository lets git read the .gitignore files of a folder that has none. */
-static int make_empty_repository(const char *folder, struct sbx_error *err)
-{
-    SBX_AUTO_FREE char *objects = sbx_path_join(folder, "objects");
-    SBX_AUTO_FREE char *refs = sbx_path_join(folder, "refs");
-    SBX_AUTO_FREE char *head = sbx_path_join(folder, "HEAD");
-    SBX_AUTO_BUF struct sbx_buf text = {0};
-    sbx_buf_add_text(&text, "ref: refs/heads/main\n");
-    return sbx_make_folders(objects, err) < 0 || sbx_make_folders(refs, err) < 0
-               ? -1
-               : sbx_replace_file(head, &text, err);
-}
-
 int sbx_hold_back(const struct sbx_workspace_store *store, const struct sbx_visit *visit,
                   const struct sbx_apply_request *request, struct sbx_changes *changes,
                   struct sbx_error *err)
@@ -239,14 +237,11 @@ int sbx_hold_back(const struct sbx_workspace_store *store, const struct sbx_visi
     git.git = sbx_exists(git.git) ? git.git : NULL;
     if (hold_guarded(store, visit, request, changes, err) < 0)
         return -1;
-    SBX_AUTO_FREE char *rules = sbx_path_join(git.folder, ".gitignore");
     SBX_AUTO_FREE char *empty = sbx_path_join(store->folder, "empty.git");
-    if (request->with_ignored || (!git.git && !sbx_exists(rules)))
+    if (request->with_ignored || (!git.git && !sbx_has_ignore_rules(git.folder)))
         return 0;
-    if (!git.git && make_empty_repository(empty, err) < 0)
+    if (!git.git && sbx_git_without_repository(empty, &git, err) < 0)
         return -1;
-    if (!git.git)
-        git = (struct sbx_git){git.folder, git.folder, empty, .cancel = git.cancel};
     return hold_ignored(&git, changes, err) < 0
                ? sbx_fail_within(err, "cannot tell which files are ignored")
                : 0;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/thread.h"
-#include "workspace/posix/ledger.h"
+#include "workspace/ledger.h"
 #include "workspace/workspace.h"
 
 enum {
@@ -27,7 +27,9 @@ struct sbx_part {
  *   since             when the sandbox began, in nanoseconds
  *   left_out[], deny_names[]
  *   repository        {top, git, common}, or null: see sbx_find_repository()
- *   git_mode          overlay or copy if the repository is a part of its own */
+ *   git_mode          overlay or copy if the repository is a part of its own
+ *
+ * All but `path` have slashes, on Windows too. */
 struct sbx_workspace_store {
     char *folder;
     json_t *record;

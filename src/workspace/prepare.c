@@ -1,19 +1,19 @@
 /* Chooses a workspace's mode, makes its folders, and plans its mounts. */
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/path.h"
 #include "base/text.h"
 #include "policy/policy.h"
 #include "workspace/guarded.h"
-#include "workspace/posix/holds.h"
+#include "workspace/holds.h"
+#include "workspace/system.h"
 
 struct preparation {
     const struct sbx_workspace_request *request;
-    const char *source;
     const json_t *repository;
-    char *home; /* these two resolved */
+    char *source; /* these three resolved, and with slashes like all paths here */
+    char *home;
     char *store;
     struct sbx_names hidden;
     struct sbx_names guarded;
@@ -22,6 +22,7 @@ struct preparation {
 
 static void preparation_free(struct preparation *self)
 {
+    free(self->source);
     free(self->home);
     free(self->store);
     sbx_names_free(&self->hidden);
@@ -57,7 +58,7 @@ static int choose_mode(const struct preparation *self, json_t *record)
                  why.data);
         return sbx_hint(self->err, "use --workspace-mode copy, or auto");
     }
-    if (why.size)
+    if (why.size && sbx_can_mount)
         json_object_set_new(
             record, "reason",
             sbx_json_format("The workspace is a copy, not an overlay: %s.", why.data));
@@ -73,7 +74,7 @@ static void choose_git_mode(const struct preparation *self, json_t *record)
 {
     const char *mode = sbx_json_text(record, "mode");
     const char *common = sbx_json_string(self->repository, "common");
-    if (!common || sbx_equal(mode, "read-only") ||
+    if (!common || !sbx_can_mount || sbx_equal(mode, "read-only") ||
         (sbx_path_within(common, self->source) && !sbx_equal(mode, "direct")))
         return;
     SBX_AUTO_BUF struct sbx_buf why = {0};
@@ -87,7 +88,8 @@ static int add_found(const struct preparation *self, const char *path, const cha
                      struct sbx_names *found)
 {
     SBX_AUTO_FREE char *resolved = NULL;
-    if (sbx_path_resolve(path, &resolved, NULL) < 0 || !sbx_path_within(resolved, within))
+    if (sbx_path_resolve(path, &resolved, NULL) < 0 ||
+        !sbx_path_within(sbx_with_slashes(resolved), within))
         return 0;
     return sbx_names_add(found, SBX_TAKE(resolved), self->err);
 }
@@ -103,13 +105,11 @@ static int search(struct preparation *self, const struct sbx_folder *folder, con
         return sbx_fail_os(self->err, "list %s", path);
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
-        SBX_AUTO_FREE char *inner_path = sbx_path_join(path, name);
+        SBX_AUTO_FREE char *inner_path = sbx_relative_join(path, name);
         SBX_AUTO_FOLDER struct sbx_folder inner = SBX_NO_FOLDER;
         if (!inner_path)
             return sbx_fail_memory(self->err);
-        errno = ENAMETOOLONG;
-        if (depth > SBX_DEEPEST_FOLDER ||
-            (sbx_folder_enter(folder, name, &inner) < 0 && errno != EACCES))
+        if (sbx_folder_descend(folder, name, depth, &inner) < 0 && errno != EACCES)
             return sbx_fail_os(self->err, "search %s", inner_path);
         bool is_guarded = guards && sbx_path_within(path, self->source) &&
                           (sbx_is_git_name(name) || sbx_guarded_as(inner_path));
@@ -155,7 +155,7 @@ static int find_wired(struct preparation *self, const struct sbx_workspace *work
     const char *relative = NULL;
     const json_t *what = NULL;
     json_object_foreach(wired, relative, what) {
-        SBX_AUTO_FREE char *path = sbx_path_join(self->source, relative);
+        SBX_AUTO_FREE char *path = sbx_relative_join(self->source, relative);
         bool is_covered =
             workspace->store->git.host && sbx_relative_to(path, workspace->store->git.host);
         if (!is_covered && !sbx_guarded_as(relative) &&
@@ -165,16 +165,23 @@ static int find_wired(struct preparation *self, const struct sbx_workspace *work
     return 0;
 }
 
+static void add_with_slashes(json_t *paths, const char *path)
+{
+    SBX_AUTO_FREE char *copy = sbx_with_slashes(sbx_copy(path));
+    json_array_append_new(paths, json_string(copy));
+}
+
 /* Mount points are made at these paths, and must not pass for the sandbox's work. */
 static json_t *list_left_out(const struct preparation *self)
 {
     const json_t *policy = self->request->policy;
     json_t *paths = json_array();
     size_t index = 0;
-    json_t *injected = NULL;
-    json_array_extend(paths, json_object_get(policy, "deny"));
-    json_array_foreach(json_object_get(policy, "inject"), index, injected)
-        json_array_append(paths, json_object_get(injected, "to"));
+    json_t *item = NULL;
+    json_array_foreach(json_object_get(policy, "deny"), index, item)
+        add_with_slashes(paths, json_string_value(item));
+    json_array_foreach(json_object_get(policy, "inject"), index, item)
+        add_with_slashes(paths, sbx_json_string(item, "to"));
     for (size_t i = 0; i < self->hidden.count; i++)
         json_array_append_new(paths, json_string(self->hidden.items[i]));
     return paths;
@@ -183,18 +190,14 @@ static json_t *list_left_out(const struct preparation *self)
 static int fill_part(const struct preparation *self, struct sbx_part *part)
 {
     SBX_AUTO_FOLDER struct sbx_folder host = SBX_NO_FOLDER;
-    SBX_AUTO_FOLDER struct sbx_folder own = SBX_NO_FOLDER;
     struct sbx_stamp original = {0};
     if (!part->own)
         return 0;
     if (part->host &&
         (sbx_folder_open(part->host, false, &host) < 0 || sbx_stamp_of(&host, "", &original) < 0))
         return sbx_fail_os(self->err, "open %s", part->host);
-    if (mkdir(part->own, (original.mode & SBX_PERMISSIONS) | S_IRWXU) < 0 ||
-        sbx_folder_open(part->own, false, &own) < 0)
-        return sbx_fail_os(self->err, "create the folder %s", part->own);
-    if (self->request->uid && fchown(own.fd, self->request->uid, self->request->gid) < 0)
-        return sbx_fail_os(self->err, "hand %s to the sandbox's user", part->own);
+    if (sbx_make_own_folder(part->own, original.mode, self->request, self->err) < 0)
+        return -1;
     if (!part->is_copy)
         return 0;
 
@@ -212,6 +215,8 @@ static void add_mount(struct sbx_buf *list, struct sbx_mount mount)
 {
     list->failed |= !mount.at || (mount.kind != SBX_MOUNT_HIDDEN && !mount.source) ||
                     (mount.kind == SBX_MOUNT_OVERLAY && (!mount.upper || !mount.work));
+    sbx_with_separators(mount.at);
+    sbx_with_separators(mount.source);
     sbx_buf_add(list, &mount, sizeof mount);
 }
 
@@ -239,8 +244,12 @@ static void mount_git(const struct preparation *self, const struct sbx_part *git
                       struct sbx_buf *list)
 {
     static const char *const obeyed[] = {"config", "hooks"};
-    if (!git->host || (!git->own && sbx_path_within(git->host, self->source)))
+    if (!git->host || (!git->own && !is_direct && sbx_path_within(git->host, self->source)))
         return;
+    if (!git->own) {
+        show(list, git->host);
+        return;
+    }
     mount_part(self, git, git->host, list);
     /* A write there would be lost, which one who chose `direct` would not expect. */
     for (size_t i = 0; is_direct && i < SBX_COUNT(obeyed); i++) {
@@ -302,16 +311,20 @@ static int prepare(struct preparation *self, struct sbx_workspace **workspace)
 {
     const json_t *policy = self->request->policy;
     struct sbx_error *err = self->err;
-    struct stat status = {0};
-    if (self->source && stat(self->source, &status) < 0)
-        return sbx_fail_os(err, "find %s", self->source);
+    const char *given = sbx_json_string(policy, "workspace");
+    SBX_AUTO_FOLDER struct sbx_folder source = SBX_NO_FOLDER;
+    struct sbx_stamp stamp = {0};
+    if (given &&
+        (!(self->source = sbx_with_slashes(sbx_copy(given))) ||
+         sbx_folder_open(given, false, &source) < 0 || sbx_stamp_of(&source, "", &stamp) < 0))
+        return sbx_fail_os(err, "find %s", given);
     json_t *repository =
-        self->source ? sbx_find_repository(self->source, json_object_get(policy, "roots")) : NULL;
+        given ? sbx_find_repository(given, json_object_get(policy, "roots")) : NULL;
     SBX_AUTO_JSON json_t *record =
         json_pack("{s:i, s:s, s:s?, s:I, s:I, s:o?, s:O?}", "schema", SBX_WORKSPACE_SCHEMA, "path",
-                  self->source ? self->source : SBX_EMPTY_WORKSPACE, "source", self->source,
-                  "inode", (json_int_t)status.st_ino, "since", (json_int_t)sbx_stamp_clock(),
-                  "repository", repository, "deny_names", json_object_get(policy, "deny_names"));
+                  given ? given : SBX_EMPTY_WORKSPACE, "source", self->source, "inode",
+                  (json_int_t)stamp.inode, "since", (json_int_t)sbx_stamp_clock(), "repository",
+                  repository, "deny_names", json_object_get(policy, "deny_names"));
     if (!record)
         return sbx_fail_memory(err);
     self->repository = repository;
@@ -337,13 +350,15 @@ int sbx_workspace_prepare(const struct sbx_workspace_request *request, struct sb
                           struct sbx_error *err)
 {
     SBX_AUTO(preparation_free)
-    struct preparation self = {request, sbx_json_string(request->policy, "workspace"), .err = err};
+    struct preparation self = {request, .err = err};
     SBX_AUTO_FREE char *store = sbx_store_folder(request->run);
     SBX_AUTO_WORKSPACE struct sbx_workspace *workspace = NULL;
     if (sbx_remove_tree(store, err) < 0 || sbx_make_folder(store, err) < 0 ||
         sbx_path_resolve(store, &self.store, err) < 0 ||
         sbx_path_resolve(request->home, &self.home, err) < 0)
         return -1;
+    sbx_with_slashes(self.home);
+    sbx_with_slashes(self.store);
     if (prepare(&self, &workspace) < 0) {
         sbx_remove_tree(store, NULL);
         return -1;

@@ -1,4 +1,4 @@
-#include "workspace/posix/tree.h"
+#include "base/posix/file_tree.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -6,28 +6,34 @@
 #include <limits.h>
 #include <linux/fs.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "base/path.h"
+#include "base/file_tree_system.h"
 #include "base/posix/fd.h"
 #include "base/text.h"
 
 enum {
     CHUNK = 32 << 10,
+    BILLION = 1000000000,
     READING = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC
 };
 
-bool sbx_same_stamp(const struct sbx_stamp *a, const struct sbx_stamp *b)
+const bool sbx_has_windows_names = false;
+const size_t sbx_most_flushed_singly = 200;
+
+int sbx_fail_too_deep(void)
 {
-    return (S_ISDIR(a->mode) && S_ISDIR(b->mode)) || memcmp(a, b, sizeof *a) == 0;
+    errno = ENAMETOOLONG;
+    return -1;
 }
 
 static uint64_t nanoseconds(struct timespec time)
 {
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+    return (uint64_t)time.tv_sec * BILLION + (uint64_t)time.tv_nsec;
 }
 
 uint64_t sbx_stamp_clock(void)
@@ -82,37 +88,20 @@ int sbx_folder_enter(const struct sbx_folder *parent, const char *name, struct s
     return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : -1;
 }
 
-int sbx_folder_of(const struct sbx_folder *root, const char *path, struct sbx_folder *out)
+int sbx_folder_reopen(const struct sbx_folder *folder, struct sbx_folder *out)
 {
-    *out = (struct sbx_folder){fcntl(root->fd, F_DUPFD_CLOEXEC, 0), root->is_ours};
-    if (out->fd < 0 && root->fd >= 0)
-        return -1;
-    for (const char *slash; (slash = strchr(path, '/')); path = slash + 1) {
-        char name[NAME_MAX + 2];
-        snprintf(name, sizeof name, "%.*s", (int)(slash - path), path);
-        SBX_AUTO_FOLDER struct sbx_folder parent = *out;
-        if (sbx_folder_enter(&parent, name, out) < 0)
-            return -1;
-    }
-    return 0;
+    *out = (struct sbx_folder){fcntl(folder->fd, F_DUPFD_CLOEXEC, 0), folder->is_ours};
+    return out->fd < 0 && folder->fd >= 0 ? -1 : 0;
 }
 
-static void drop_repeats(struct sbx_names *names)
+bool sbx_folder_try_turn(struct sbx_folder *folder)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < names->count; i++) {
-        char *name = SBX_TAKE(names->items[i]);
-        if (kept && sbx_equal(name, names->items[kept - 1]))
-            free(name);
-        else
-            names->items[kept++] = name;
-    }
-    names->count = kept;
+    return flock(folder->fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
-int sbx_folder_list(const struct sbx_folder *folder, struct sbx_names *names)
+bool sbx_folder_is_writable(const struct sbx_folder *folder)
 {
-    return sbx_folder_list_some(folder, NULL, NULL, names);
+    return faccessat(folder->fd, ".", W_OK | X_OK, AT_EACCESS) == 0;
 }
 
 int sbx_folder_list_some(const struct sbx_folder *folder,
@@ -139,8 +128,7 @@ int sbx_folder_list_some(const struct sbx_folder *folder,
     }
     if (size < 0 && errno != ENOENT) /* which is a folder removed since it was opened */
         return -1;
-    sbx_names_sort(names);
-    drop_repeats(names);
+    sbx_sort_without_repeats(names);
     return 0;
 }
 
@@ -159,11 +147,9 @@ int sbx_stamp_of(const struct sbx_folder *folder, const char *name, struct sbx_s
     return 0;
 }
 
-int sbx_stamp_at(const struct sbx_folder *root, const char *path, struct sbx_stamp *out)
+int sbx_stamp_of_namesake(const struct sbx_folder *folder, const char *name, struct sbx_stamp *out)
 {
-    SBX_AUTO_FOLDER struct sbx_folder folder = SBX_NO_FOLDER;
-    return sbx_folder_of(root, path, &folder) < 0 ? -1
-                                                  : sbx_stamp_of(&folder, sbx_path_name(path), out);
+    return sbx_stamp_of(folder, name, out);
 }
 
 int sbx_open_in(const struct sbx_folder *folder, const char *name)
@@ -180,6 +166,28 @@ int sbx_open_in(const struct sbx_folder *folder, const char *name)
         return -1;
     errno = EINVAL;
     return S_ISREG(status.st_mode) ? sbx_take_fd(&fd) : -1;
+}
+
+int sbx_open_stream_in(const struct sbx_folder *folder, const char *name, struct sbx_stream **out)
+{
+    int fd = sbx_open_in(folder, name);
+    return fd < 0 ? -1 : sbx_stream_from_fd(fd, out, NULL);
+}
+
+static int create_in(const struct sbx_folder *folder, const char *name, uint64_t mode)
+{
+    SBX_AUTO_FD int fd = openat(folder->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    /* A file system that has no modes refuses. */
+    return fd < 0 || (fchmod(fd, mode & SBX_PERMISSIONS) < 0 && errno != EPERM && errno != ENOTSUP)
+               ? -1
+               : sbx_take_fd(&fd);
+}
+
+int sbx_create_stream_in(const struct sbx_folder *folder, const char *name, uint64_t mode,
+                         struct sbx_stream **out)
+{
+    int fd = create_in(folder, name, mode);
+    return fd < 0 ? -1 : sbx_stream_from_fd(fd, out, NULL);
 }
 
 int sbx_read_in(const struct sbx_folder *folder, const char *name, size_t limit,
@@ -243,14 +251,54 @@ int sbx_copy_entry(const struct sbx_folder *from, const char *name, const struct
     if (S_ISLNK(stamp->mode))
         return copy_link(from, name, to, new_name);
     SBX_AUTO_FD int source = sbx_open_in(from, name);
-    SBX_AUTO_FD int copy =
-        source < 0 ? -1 : openat(to->fd, new_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (copy < 0 || copy_bytes(source, copy, stamp->size) < 0)
-        return -1;
-    /* A file system that has no modes refuses. */
-    return fchmod(copy, stamp->mode & SBX_PERMISSIONS) < 0 && errno != EPERM && errno != ENOTSUP
-               ? -1
-               : 0;
+    SBX_AUTO_FD int copy = source < 0 ? -1 : create_in(to, new_name, stamp->mode);
+    return copy < 0 ? -1 : copy_bytes(source, copy, stamp->size);
+}
+
+int sbx_make_folder_in(const struct sbx_folder *folder, const char *name, uint64_t mode)
+{
+    return mkdirat(folder->fd, name, (mode & SBX_PERMISSIONS) | S_IRWXU);
+}
+
+int sbx_make_link_in(const struct sbx_folder *folder, const char *name, const char *target)
+{
+    return symlinkat(target, folder->fd, name);
+}
+
+int sbx_set_modified(const struct sbx_folder *folder, const char *name, uint64_t modified)
+{
+    struct timespec time = {(time_t)(modified / BILLION), (long)(modified % BILLION)};
+    return utimensat(folder->fd, name, (struct timespec[]){time, time}, AT_SYMLINK_NOFOLLOW);
+}
+
+int sbx_move_entry(const struct sbx_folder *from, const char *name, const struct sbx_folder *to,
+                   const char *new_name, bool replaces)
+{
+    (void)replaces;
+    return renameat(from->fd, name, to->fd, new_name);
+}
+
+int sbx_remove_entry(const struct sbx_folder *folder, const char *name, bool is_folder)
+{
+    return unlinkat(folder->fd, name, is_folder ? AT_REMOVEDIR : 0);
+}
+
+int sbx_remove_tree_in(const struct sbx_folder *folder, const char *name, struct sbx_error *err)
+{
+    SBX_AUTO_FREE char *path = sbx_format("/proc/self/fd/%d/%s", folder->fd, name);
+    return sbx_exists(path) ? sbx_remove_tree(path, err) : 0;
+}
+
+void sbx_flush_entry(const struct sbx_folder *folder, const char *name)
+{
+    SBX_AUTO_FD int fd = sbx_open_in(folder, name);
+    if (fd >= 0)
+        fsync(fd);
+}
+
+void sbx_flush_disk(const struct sbx_folder *folder)
+{
+    syncfs(folder->fd);
 }
 
 void sbx_match_owner(const struct sbx_folder *folder, const char *name,
@@ -264,17 +312,9 @@ void sbx_match_owner(const struct sbx_folder *folder, const char *name,
         errno = 0;
 }
 
-char *sbx_relative_join(const char *folder, const char *name)
+bool sbx_have_same_owner(const char *path, const char *other)
 {
-    return sbx_format("%s%s%s", folder, *folder ? "/" : "", name);
-}
-
-const char *sbx_relative_to(const char *path, const char *folder)
-{
-    size_t length = folder ? strlen(folder) : 0;
-    if (!path || !folder || strncmp(path, folder, length) != 0)
-        return NULL;
-    return !length || !path[length] ? path + length
-           : path[length] == '/'    ? path + length + 1
-                                    : NULL;
+    struct stat first;
+    struct stat second;
+    return lstat(path, &first) == 0 && stat(other, &second) == 0 && first.st_uid == second.st_uid;
 }

@@ -1,12 +1,10 @@
-#include "workspace/posix/ledger.h"
+#include "workspace/ledger.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/clock.h"
-#include "base/posix/fd.h"
 #include "base/text.h"
+#include "workspace/system.h"
 
 enum {
     LOCK_TIMEOUT_MS = 600000, /* a large apply holds it throughout */
@@ -105,10 +103,10 @@ static int catch_up(struct sbx_ledger *ledger, struct sbx_error *err)
         sighting.since = sbx_read_number(&reader, 8);
         sighting.host = sbx_read_stamp(&reader);
         sighting.own = sbx_read_stamp(&reader);
-        if (reader.failed) /* its writer was killed */
-            return truncate(ledger->file, (off_t)ledger->size) < 0
-                       ? sbx_fail_os(err, "repair %s", ledger->file)
-                       : 0;
+        if (reader.failed) { /* its writer was killed */
+            sbx_file_unmap(&file);
+            return sbx_cut_file(ledger->file, ledger->size, err);
+        }
         if (!remember(ledger, sighting))
             return sbx_fail_memory(err);
         ledger->size = reader.position;
@@ -121,8 +119,7 @@ int sbx_ledger_begin(struct sbx_ledger *ledger, const char *file, struct sbx_err
     if (!ledger->file)
         *ledger = (struct sbx_ledger){
             .places = json_object(), .walked = json_object(), .file = sbx_copy(file)};
-    if (sbx_file_lock(ledger->file, SBX_LOCK_EXCLUSIVE, sbx_deadline_in(LOCK_TIMEOUT_MS),
-                      &ledger->lock, err) < 0)
+    if (sbx_lock_log(ledger->file, sbx_deadline_in(LOCK_TIMEOUT_MS), &ledger->lock, err) < 0)
         return -1;
     return catch_up(ledger, err);
 }

@@ -1,4 +1,4 @@
-#include "workspace/posix/scan.h"
+#include "workspace/scan.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,8 +2,8 @@
  * file, under its lock; the last entry for a path counts. */
 #pragma once
 
+#include "base/file_tree.h"
 #include "base/json.h"
-#include "workspace/posix/tree.h"
 
 enum sbx_sighting_flag {
     SBX_AGREED = 1,     /* `own` was the same as `host`, so while it stays it is no change */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "workspace/changes.h"
-#include "workspace/posix/scan.h"
+#include "workspace/scan.h"
 
 /* {relative path: what it is}: what the host would execute under a harmless name, because a link or
  * git's settings lead there. */

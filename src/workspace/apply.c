@@ -1,15 +1,13 @@
 /* Decides which changes go to the host, and checks them all before the journal writes any. */
-#include <errno.h>
 #include <string.h>
-#include <sys/file.h>
 
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "workspace/commits.h"
 #include "workspace/guarded.h"
-#include "workspace/posix/commits.h"
-#include "workspace/posix/holds.h"
-#include "workspace/posix/journal.h"
+#include "workspace/holds.h"
+#include "workspace/journal.h"
 
 enum {
     TURN_TIMEOUT_MS = 600000,
@@ -20,9 +18,8 @@ enum {
 static bool lies_in_git(const char *path)
 {
     SBX_AUTO_FREE char *copy = sbx_copy(path);
-    char *rest = copy;
-    for (const char *name; (name = strsep(&rest, "/"));)
-        if (sbx_is_git_name(name))
+    for (char *slash; copy && (slash = strrchr(copy, '/')); *slash = 0)
+        if (sbx_is_git_name(slash + 1))
             return true;
     return !copy;
 }
@@ -37,7 +34,7 @@ static int take_turn(const struct sbx_workspace_store *store, const struct sbx_c
     if (sbx_folder_open(host, false, turn) < 0 || sbx_stamp_of(turn, "", &stamp) < 0)
         return sbx_fail_os(err, "open %s", host);
     int64_t deadline = sbx_deadline_in(TURN_TIMEOUT_MS);
-    while (flock(turn->fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) {
+    while (!sbx_folder_try_turn(turn)) {
         if (sbx_cancel_check(cancel, err) < 0)
             return -1;
         if (sbx_now() >= deadline)

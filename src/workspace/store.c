@@ -1,8 +1,7 @@
 /* A stored workspace: opening it, and keeping its ledgers up to date. */
-#include "workspace/posix/store.h"
+#include "workspace/store.h"
 
 #include <errno.h>
-#include <fcntl.h>
 
 #include "base/path.h"
 #include "base/text.h"

@@ -1,7 +1,7 @@
 /* What differs between the sandbox's files and the host's, by the sandbox's doing. */
 #pragma once
 
-#include "workspace/posix/store.h"
+#include "workspace/store.h"
 
 enum sbx_change_flag {
     SBX_CONFLICTS = 1,  /* the host has changed it since the sandbox saw it */

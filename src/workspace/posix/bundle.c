@@ -1,6 +1,4 @@
-#include "workspace/posix/commits.h"
-
-#include <errno.h>
+/* The half of commits.h that needs a confined shell. */
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,11 +6,10 @@
 #include "base/path.h"
 #include "base/posix/fd.h"
 #include "base/text.h"
-#include "workspace/refs.h"
+#include "workspace/commits.h"
+#include "workspace/posix/git.h"
 
 enum {
-    LARGEST_REF_FILE = 64 << 20,
-    MOST_NEW_REFS = 1000,
     SHA1_DIGITS = 40
 };
 
@@ -33,118 +30,6 @@ static const char bundle_script[] =
     "done > revisions\n"
     "git -c core.commitGraph=false -c core.multiPackIndex=false \\\n"
     "    bundle create -q - --stdin < revisions\n";
-
-static const struct sbx_part *part_with_git(const struct sbx_workspace_store *store)
-{
-    return store->git.own ? &store->git : &store->files;
-}
-
-static void read_file_of_refs(const struct sbx_folder *root, const char *folder, const char *name,
-                              struct sbx_buf *text)
-{
-    SBX_AUTO_FREE char *path = sbx_relative_join(folder, name);
-    SBX_AUTO_FOLDER struct sbx_folder parent = SBX_NO_FOLDER;
-    if (!path || sbx_folder_of(root, path, &parent) < 0 ||
-        sbx_read_in(&parent, name, LARGEST_REF_FILE, text) < 0)
-        sbx_buf_free(text);
-}
-
-static void read_loose_refs(const struct sbx_folder *parent, const char *ref, int depth,
-                            json_t *refs)
-{
-    SBX_AUTO_FOLDER struct sbx_folder folder = SBX_NO_FOLDER;
-    SBX_AUTO_NAMES struct sbx_names names = {0};
-    SBX_AUTO_BUF struct sbx_buf text = {0};
-    if (!ref || depth > SBX_DEEPEST_FOLDER ||
-        sbx_folder_enter(parent, sbx_path_name(ref), &folder) < 0)
-        return;
-    if (folder.fd < 0 && sbx_read_in(parent, sbx_path_name(ref), BUFSIZ, &text) == 0)
-        sbx_read_loose_ref(refs, ref, sbx_buf_text(&text));
-    sbx_folder_list(&folder, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        SBX_AUTO_FREE char *inner = sbx_relative_join(ref, names.items[i]);
-        read_loose_refs(&folder, inner, depth + 1, refs);
-    }
-}
-
-/* Those that the sandbox has written. A ref that it left alone cannot lead to anything new. */
-static int read_refs(const struct sbx_workspace_store *store, json_t *refs, struct sbx_error *err)
-{
-    const struct sbx_part *part = part_with_git(store);
-    const char *common = sbx_relative_to(store->git.host, part->host);
-    const char *git = sbx_relative_to(sbx_git_of(store, NULL).git, part->host);
-    if (!part->own || !common || !git)
-        return 0;
-    SBX_AUTO_FOLDER struct sbx_folder root = SBX_NO_FOLDER;
-    SBX_AUTO_FOLDER struct sbx_folder folder = SBX_NO_FOLDER;
-    SBX_AUTO_FREE char *loose = sbx_relative_join(common, "refs");
-    SBX_AUTO_BUF struct sbx_buf packed = {0};
-    SBX_AUTO_BUF struct sbx_buf head = {0};
-    if (!loose || sbx_folder_open(part->own, true, &root) < 0 ||
-        sbx_folder_of(&root, loose, &folder) < 0)
-        return sbx_fail_os(err, "open the sandbox's repository");
-    read_file_of_refs(&root, common, "packed-refs", &packed);
-    read_file_of_refs(&root, git, "HEAD", &head);
-    sbx_read_packed_refs(refs, sbx_buf_text(&packed));
-    sbx_read_loose_ref(refs, "HEAD", sbx_buf_text(&head));
-    read_loose_refs(&folder, "refs", 0, refs);
-    return 0;
-}
-
-/* One a line. */
-static int list_host_tips(const struct sbx_git *git, struct sbx_buf *tips, struct sbx_error *err)
-{
-    return sbx_git_run(git, SBX_WORDS_OF("for-each-ref", "--format=%(objectname)"), -1, tips, err);
-}
-
-static bool host_reaches(const struct sbx_git *git, const char *id)
-{
-    SBX_AUTO_BUF struct sbx_buf beyond = {0};
-    return sbx_git_run(git, SBX_WORDS_OF("rev-list", "-n1", id, "--not", "--all", "--"), -1,
-                       &beyond, NULL) == 0 &&
-           !beyond.size;
-}
-
-static json_t *describe_commit(const struct sbx_workspace_store *store, const char *ref,
-                               const json_t *id)
-{
-    SBX_AUTO_FREE char *run = sbx_path_parent(store->folder);
-    const char *branch = sbx_relative_to(ref, "refs/heads");
-    const char *tag = sbx_relative_to(ref, "refs");
-    return json_pack("{s:o, s:O}", "ref",
-                     sbx_json_format("refs/sbx/%s/%s", run ? sbx_path_name(run) : "run",
-                                     branch ? branch
-                                     : tag  ? tag
-                                            : ref),
-                     "commit", id);
-}
-
-int sbx_find_commits(const struct sbx_workspace_store *store, const struct sbx_cancel *cancel,
-                     json_t **commits, struct sbx_error *err)
-{
-    struct sbx_git git = sbx_git_of(store, cancel);
-    SBX_AUTO_JSON json_t *refs = json_object();
-    SBX_AUTO_JSON json_t *found = json_array();
-    SBX_AUTO_BUF struct sbx_buf tips = {0};
-    if ((sbx_exists(git.git) && read_refs(store, refs, err) < 0) ||
-        (json_object_size(refs) && list_host_tips(&git, &tips, err) < 0))
-        return -1;
-    size_t asked = 0;
-    const char *ref = NULL;
-    const json_t *id = NULL;
-    json_object_foreach(refs, ref, id) {
-        if (strstr(sbx_buf_text(&tips), json_string_value(id)))
-            continue;
-        if (++asked > MOST_NEW_REFS) {
-            sbx_fail(err, SBX_NO_CAPACITY, "the sandbox made over %d branches and tags",
-                     MOST_NEW_REFS);
-            return sbx_hint(err, "`sbx apply .` takes the files without the commits");
-        }
-        if (!host_reaches(&git, json_string_value(id)))
-            json_array_append_new(found, describe_commit(store, ref, id));
-    }
-    return sbx_cancel_check(cancel, err) < 0 ? -1 : sbx_json_give(SBX_TAKE(found), commits, err);
-}
 
 static char *bundle_path(const struct sbx_workspace_store *store)
 {
@@ -188,7 +73,7 @@ static int copy_new_objects(const struct sbx_folder *own, const struct sbx_folde
 static int export_objects(const struct sbx_workspace_store *store, const char *to,
                           struct sbx_error *err)
 {
-    const struct sbx_part *part = part_with_git(store);
+    const struct sbx_part *part = sbx_part_with_git(store);
     SBX_AUTO_FREE char *inside =
         sbx_relative_join(sbx_relative_to(store->git.host, part->host), "objects/");
     SBX_AUTO_FREE char *on_host = NULL;
@@ -220,7 +105,7 @@ static int make_bundle(const struct sbx_workspace_store *store, const json_t *co
     SBX_AUTO_FREE char *output = bundle_path(store);
     SBX_AUTO_BUF struct sbx_buf tips = {0};
     add_tips(&tips, commits, true);
-    if (export_objects(store, objects, err) < 0 || list_host_tips(&git, &tips, err) < 0 ||
+    if (export_objects(store, objects, err) < 0 || sbx_list_host_tips(&git, &tips, err) < 0 ||
         sbx_replace_file(input, &tips, err) < 0)
         return -1;
 
@@ -247,8 +132,8 @@ static int index_bundle(const struct sbx_git *git, const char *path, struct sbx_
     SBX_AUTO_FD int pack = open(path, O_RDONLY | O_CLOEXEC);
     if (!gap || lseek(pack, gap + 2 - bundle.data, SEEK_SET) < 0)
         return sbx_fail(err, SBX_FAILED, "%s is not a bundle", path);
-    return sbx_git_run(git, SBX_WORDS_OF("index-pack", "--strict", "--fix-thin", "--stdin"), pack,
-                       NULL, err);
+    return sbx_git_feed_file(git, SBX_WORDS_OF("index-pack", "--strict", "--fix-thin", "--stdin"),
+                             pack, NULL, err);
 }
 
 /* In a folder of objects that is thrown away afterwards. */
@@ -265,7 +150,7 @@ static int verify_bundle(const struct sbx_workspace_store *store, const json_t *
     add_tips(&tips, commits, false);
     if (sbx_make_folders(packs, err) < 0 || sbx_make_folders(info, err) < 0 ||
         sbx_replace_file(alternates, &borrowed, err) < 0 ||
-        sbx_git_run(git, SBX_WORDS_OF("bundle", "verify", "-q", bundle), -1, NULL, err) < 0 ||
+        sbx_git_run(git, SBX_WORDS_OF("bundle", "verify", "-q", bundle), NULL, err) < 0 ||
         index_bundle(git, bundle, err) < 0)
         return -1;
     return sbx_git_feed(

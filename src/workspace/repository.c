@@ -6,7 +6,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "policy/roots.h"
-#include "workspace/posix/store.h"
+#include "workspace/store.h"
 
 enum {
     LARGEST_POINTER = 16 << 10
@@ -39,6 +39,12 @@ static bool holds(const char *folder, const char *name)
     return sbx_exists(path);
 }
 
+static json_t *with_slashes(const char *path)
+{
+    SBX_AUTO_FREE char *copy = sbx_with_slashes(sbx_copy(path));
+    return json_string(copy);
+}
+
 /* Of a clone made with --shared or --reference. */
 static json_t *find_borrowed(const char *common, const json_t *roots)
 {
@@ -47,12 +53,13 @@ static json_t *find_borrowed(const char *common, const json_t *roots)
     SBX_AUTO_BUF struct sbx_buf text = {0};
     json_t *borrowed = json_array();
     sbx_read_file(file, LARGEST_POINTER, &text, NULL);
-    char *rest = text.data;
-    for (const char *line; (line = strsep(&rest, "\n"));) {
+    for (size_t at = 0; at < text.size; at += strlen(text.data + at) + 1) {
+        char *line = text.data + at;
+        line[strcspn(line, "\n")] = 0;
         SBX_AUTO_FREE char *folder = *line ? resolve_from(objects, line) : NULL;
         if (folder && sbx_equal(sbx_path_name(folder), "objects") && holds(folder, "pack") &&
             sbx_roots_allow(roots, folder))
-            json_array_append_new(borrowed, json_string(folder));
+            json_array_append_new(borrowed, with_slashes(folder));
     }
     return borrowed;
 }
@@ -70,8 +77,8 @@ static json_t *describe(const char *top, const json_t *roots)
     bool points_back = sbx_equal(owner, entry);
     if (!points_back && !sbx_roots_allow(roots, common))
         return NULL;
-    return json_pack("{s:s, s:s, s:s, s:o}", "top", top, "git", git, "common", common, "borrowed",
-                     find_borrowed(common, roots));
+    return json_pack("{s:o, s:o, s:o, s:o}", "top", with_slashes(top), "git", with_slashes(git),
+                     "common", with_slashes(common), "borrowed", find_borrowed(common, roots));
 }
 
 /* Not a home folder that is kept in git, nor a stranger's /tmp/.git. */
@@ -80,16 +87,14 @@ static bool may_enclose(const char *top, const char *folder, const json_t *roots
     SBX_AUTO_FREE char *named = sbx_known_folder(SBX_FOLDER_HOME);
     SBX_AUTO_FREE char *home = named ? resolve_from("/", named) : NULL;
     SBX_AUTO_FREE char *git = sbx_path_join(top, ".git");
-    struct stat theirs;
-    struct stat ours;
-    return git && !(home && sbx_path_within(home, top)) && lstat(git, &theirs) == 0 &&
-           stat(folder, &ours) == 0 && theirs.st_uid == ours.st_uid && sbx_roots_allow(roots, top);
+    return git && !(home && sbx_path_within(home, top)) && sbx_have_same_owner(git, folder) &&
+           sbx_roots_allow(roots, top);
 }
 
 json_t *sbx_find_repository(const char *folder, const json_t *roots)
 {
     SBX_AUTO_FREE char *top = sbx_copy(folder);
-    while (top && !sbx_equal(top, "/")) {
+    while (top && *sbx_path_name(top)) {
         if (holds(top, ".git"))
             return sbx_equal(top, folder) || may_enclose(top, folder, roots) ? describe(top, roots)
                                                                              : NULL;

@@ -1,17 +1,14 @@
 /* A copy has every file in its ledger, with the stamps of the original and of the copy. */
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/path.h"
 #include "base/text.h"
-#include "workspace/posix/store.h"
+#include "workspace/store.h"
 
 enum {
     LARGEST_GIB = 2,
-    ENTRY_BYTES = 4096,
-    BILLION = 1000000000
+    ENTRY_BYTES = 4096
 };
 
 /* One name in a folder that is open on both sides. */
@@ -77,9 +74,7 @@ static int descend(struct sbx_visit *visit, const struct entry *entry)
 {
     SBX_AUTO_FOLDER struct sbx_folder host = SBX_NO_FOLDER;
     SBX_AUTO_FOLDER struct sbx_folder own = SBX_NO_FOLDER;
-    errno = ENAMETOOLONG;
-    if (entry->depth >= SBX_DEEPEST_FOLDER ||
-        sbx_folder_enter(entry->host, entry->name, &host) < 0 ||
+    if (sbx_folder_descend(entry->host, entry->name, entry->depth + 1, &host) < 0 ||
         sbx_folder_enter(entry->own, entry->name, &own) < 0)
         return errno == EACCES ? 0 : sbx_fail_at(visit, "copy", entry->now.path);
     return own.fd < 0 ? 0 : update_folder(visit, &host, &own, entry->now.path, entry->depth + 1);
@@ -89,15 +84,12 @@ static int make_copy(const struct entry *entry)
 {
     const struct sbx_stamp *original = &entry->now.host;
     if (S_ISDIR(original->mode)
-            ? mkdirat(entry->own->fd, entry->name, (original->mode & SBX_PERMISSIONS) | S_IRWXU) < 0
+            ? sbx_make_folder_in(entry->own, entry->name, original->mode) < 0
             : sbx_copy_entry(entry->host, entry->name, original, entry->own, entry->name) < 0)
         return -1;
     sbx_match_owner(entry->own, entry->name, entry->own, "");
     /* Or make would rebuild the wrong things. */
-    struct timespec time = {(time_t)(original->modified / BILLION),
-                            (long)(original->modified % BILLION)};
-    return utimensat(entry->own->fd, entry->name, (struct timespec[]){time, time},
-                     AT_SYMLINK_NOFOLLOW);
+    return sbx_set_modified(entry->own, entry->name, original->modified);
 }
 
 /* The sandbox has not touched this one, and the host has. */
@@ -107,17 +99,16 @@ static int replace(struct sbx_visit *visit, struct entry *entry)
     if (S_ISDIR(now->own.mode) && descend(visit, entry) < 0)
         return -1;
     /* A folder that the sandbox has added to, or has locked, is its own affair. */
-    if (now->own.mode &&
-        unlinkat(entry->own->fd, entry->name, S_ISDIR(now->own.mode) ? AT_REMOVEDIR : 0) < 0)
+    if (now->own.mode && sbx_remove_entry(entry->own, entry->name, S_ISDIR(now->own.mode)) < 0)
         return 0;
     if (now->host.mode && make_copy(entry) < 0) {
-        int failure = errno;
-        if (failure == EEXIST) /* the sandbox was quicker */
+        if (errno == EEXIST) /* the sandbox was quicker */
             return 0;
-        unlinkat(entry->own->fd, entry->name, 0);
-        errno = failure;
-        if (failure != EACCES && failure != ENOENT) /* what we cannot read, nor could the sandbox */
-            return sbx_fail_at(visit, "copy", now->path);
+        /* What we cannot read, nor could the sandbox. */
+        int status = errno == EACCES || errno == ENOENT ? 0 : sbx_fail_at(visit, "copy", now->path);
+        sbx_remove_entry(entry->own, entry->name, false);
+        if (status < 0)
+            return -1;
         now->host = (struct sbx_stamp){0};
     }
     if (sbx_stamp_of(entry->own, entry->name, &now->own) < 0)
@@ -227,8 +218,7 @@ int sbx_copy_drop_unchanged(struct sbx_visit *visit)
         const struct sbx_sighting *seen = &ledger->items[i];
         SBX_AUTO_FOLDER struct sbx_folder folder = SBX_NO_FOLDER;
         if (seen->flags & SBX_DROPPED && sbx_folder_of(&visit->own, seen->path, &folder) == 0)
-            unlinkat(folder.fd, sbx_path_name(seen->path),
-                     S_ISDIR(seen->own.mode) ? AT_REMOVEDIR : 0);
+            sbx_remove_entry(&folder, sbx_path_name(seen->path), S_ISDIR(seen->own.mode));
     }
     return 0;
 }

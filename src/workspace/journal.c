@@ -1,18 +1,14 @@
-#include "workspace/posix/journal.h"
+#include "workspace/journal.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/path.h"
-#include "base/posix/fd.h"
 #include "base/system.h"
 #include "base/text.h"
 
 enum {
     JOURNAL_VERSION = 1,
-    MOST_SYNCED_SINGLY = 200
+    LARGEST_JOURNAL = INT32_MAX
 };
 
 /* A step's path as the host's folder and the name in it. */
@@ -118,8 +114,7 @@ static int clear(struct sbx_journal *journal, struct sbx_error *err)
         if (!step->change.own.mode || !is_outermost(journal, step) ||
             open_staged(journal, step, &staged) < 0 || staged.folder.fd < 0)
             continue;
-        SBX_AUTO_FREE char *path = sbx_format("/proc/self/fd/%d/%s", staged.folder.fd, staged.name);
-        if (sbx_exists(path) && sbx_remove_tree(path, err) < 0)
+        if (sbx_remove_tree_in(&staged.folder, staged.name, err) < 0)
             return -1;
     }
     journal->count = 0;
@@ -134,16 +129,6 @@ void sbx_journal_close(struct sbx_journal *journal)
     free(journal->file);
 }
 
-/* A write that is renamed over a file must not be lost in a power cut, with the old one gone. */
-static void flush(struct sbx_journal *journal, const struct place *staged)
-{
-    SBX_AUTO_FD int fd = ++journal->replacements <= MOST_SYNCED_SINGLY
-                             ? sbx_open_in(&staged->folder, staged->name)
-                             : -1;
-    if (fd >= 0)
-        fsync(fd);
-}
-
 static int stage(struct sbx_journal *journal, struct sbx_step *step)
 {
     struct sbx_visit *visit = journal->visit;
@@ -152,22 +137,22 @@ static int stage(struct sbx_journal *journal, struct sbx_step *step)
     SBX_AUTO(place_close) struct place staged = NO_PLACE;
     SBX_AUTO_FOLDER struct sbx_folder own = SBX_NO_FOLDER;
     struct sbx_stamp afterwards;
-    if (open_staged(journal, step, &staged) < 0 ||
-        faccessat(staged.folder.fd, ".", W_OK | X_OK, AT_EACCESS) < 0)
+    if (open_staged(journal, step, &staged) < 0 || !sbx_folder_is_writable(&staged.folder))
         return sbx_fail_at(visit, "change", change->path);
     if (!change->own.mode)
         return 0;
     if (sbx_folder_of(&visit->own, change->path, &own) < 0 ||
         (S_ISDIR(change->own.mode)
-             ? mkdirat(staged.folder.fd, staged.name,
-                       (change->own.mode & SBX_PERMISSIONS) | S_IRWXU)
+             ? sbx_make_folder_in(&staged.folder, staged.name, change->own.mode)
              : sbx_copy_entry(&own, name, &change->own, &staged.folder, staged.name)) < 0 ||
         sbx_stamp_of(&own, name, &afterwards) < 0 ||
         sbx_stamp_of(&staged.folder, staged.name, &step->made) < 0)
         return sbx_fail_at(visit, "write", change->path);
     sbx_match_owner(&staged.folder, staged.name, &staged.folder, change->host.mode ? name : "");
-    if (change->host.mode)
-        flush(journal, &staged);
+    /* A write that is renamed over a file must not be lost in a power cut, with the old one gone.
+     */
+    if (change->host.mode && ++journal->replacements <= sbx_most_flushed_singly)
+        sbx_flush_entry(&staged.folder, staged.name);
     afterwards.changed = change->own.changed; /* which lending ourselves access moves */
     if (sbx_same_stamp(&afterwards, &change->own)) {
         sbx_stamp_of(&own, name, &step->change.own);
@@ -199,8 +184,8 @@ int sbx_journal_stage(struct sbx_journal *journal, const char *store, struct sbx
         if (sbx_cancel_check(visit->cancel, visit->err) < 0 ||
             stage(journal, &journal->steps[i]) < 0)
             return sbx_fail_within(visit->err, "nothing was applied");
-    if (journal->replacements > MOST_SYNCED_SINGLY)
-        syncfs(visit->host.fd);
+    if (journal->replacements > sbx_most_flushed_singly)
+        sbx_flush_disk(&visit->host);
     return 0;
 }
 
@@ -227,8 +212,9 @@ static int remove_old(const struct sbx_journal *journal, const struct sbx_step *
         return 0;
     if (open_final(journal, step, &final) < 0)
         return -1;
-    int how = S_ISDIR(change->host.mode) ? AT_REMOVEDIR : 0;
-    return holds(&final, &change->host) ? unlinkat(final.folder.fd, final.name, how) : 0;
+    return holds(&final, &change->host)
+               ? sbx_remove_entry(&final.folder, final.name, S_ISDIR(change->host.mode))
+               : 0;
 }
 
 static int move_in(const struct sbx_journal *journal, const struct sbx_step *step)
@@ -241,9 +227,10 @@ static int move_in(const struct sbx_journal *journal, const struct sbx_step *ste
         return 0;
     if (open_staged(journal, step, &staged) < 0 || open_final(journal, step, &final) < 0)
         return -1;
-    bool is_due = holds(&staged, &step->made) &&
-                  holds(&final, is_replaced_in_one_move(change) ? &change->host : &nothing);
-    return is_due ? renameat(staged.folder.fd, staged.name, final.folder.fd, final.name) : 0;
+    bool replaces = change->host.mode && is_replaced_in_one_move(change);
+    bool is_due = holds(&staged, &step->made) && holds(&final, replaces ? &change->host : &nothing);
+    return is_due ? sbx_move_entry(&staged.folder, staged.name, &final.folder, final.name, replaces)
+                  : 0;
 }
 
 /* Whether the sandbox will not see what the host puts in this new folder. */
@@ -286,6 +273,20 @@ static int roll_forward(struct sbx_journal *journal, struct sbx_error *left_undo
     return sbx_ledger_save(visit->ledger, visit->err) < 0 ? -1 : clear(journal, visit->err);
 }
 
+/* Where README answers for readme, it must go before that can come. */
+static bool has_namesake(const struct sbx_journal *journal, const struct sbx_step *step)
+{
+    SBX_AUTO(place_close) struct place final = NO_PLACE;
+    struct sbx_stamp namesake = {0};
+    if (!step->change.host.mode && open_final(journal, step, &final) == 0)
+        sbx_stamp_of_namesake(&final.folder, final.name, &namesake);
+    for (size_t i = 0; namesake.mode && i < journal->count; i++)
+        if (!journal->steps[i].change.own.mode &&
+            journal->steps[i].change.host.inode == namesake.inode)
+            return false;
+    return namesake.mode;
+}
+
 int sbx_journal_commit(struct sbx_journal *journal)
 {
     struct sbx_visit *visit = journal->visit;
@@ -299,6 +300,11 @@ int sbx_journal_commit(struct sbx_journal *journal)
             !sbx_same_stamp(&now, &change->host))
             return sbx_fail(visit->err, SBX_CONFLICT,
                             "no file was applied: the host has just changed %s", change->path);
+        if (has_namesake(journal, &journal->steps[i])) {
+            sbx_fail(visit->err, SBX_CONFLICT,
+                     "no file was applied: the host has %s under another spelling", change->path);
+            return sbx_hint(visit->err, "apply the other paths by name");
+        }
     }
     if (save(journal, true) < 0)
         return -1;
@@ -313,15 +319,15 @@ int sbx_journal_commit(struct sbx_journal *journal)
 
 int sbx_journal_recover(const char *store, struct sbx_visit *visit, const char **note)
 {
-    SBX_AUTO(sbx_file_unmap) struct sbx_mapping bytes = {0};
+    SBX_AUTO_BUF struct sbx_buf bytes = {0};
     SBX_AUTO_JOURNAL struct sbx_journal journal = {visit, sbx_journal_path(store)};
     struct sbx_error left_undone;
     *note = NULL;
     if (!sbx_exists(journal.file))
         return 0;
-    if (sbx_file_map(journal.file, &bytes, visit->err) < 0)
+    if (sbx_read_file(journal.file, LARGEST_JOURNAL, &bytes, visit->err) < 0)
         return -1;
-    if (!load(&journal, &(struct sbx_reader){bytes.data, bytes.size})) {
+    if (!load(&journal, &(struct sbx_reader){(uint8_t *)bytes.data, bytes.size})) {
         sbx_fail(visit->err, SBX_UNSUPPORTED, "%s is damaged, or another version's", journal.file);
         return sbx_hint(visit->err, "remove it, and any .sbx-* files in the workspace");
     }

@@ -1,5 +1,10 @@
 /* Files reached from an open folder, one name at a time and never through a link: a sandbox may be
- * rearranging them meanwhile. What returns -1 or false here leaves the reason in errno. */
+ * rearranging them meanwhile. What returns -1 or false here leaves the reason in errno, and for
+ * sbx_fail_os().
+ *
+ * On Windows a name counts only as it is spelled on the disk: not in another letter case, nor as a
+ * short name or a stream. Junctions and other reparse points are links, which cannot be read or
+ * copied. In a folder that is ours they are special files, like all that has a reserved name. */
 #pragma once
 
 #include <sys/stat.h>
@@ -7,10 +12,18 @@
 #include "base/fs.h"
 #include "base/json.h"
 
+#ifndef S_IFLNK
+#define S_IFLNK 0120000
+#define S_ISLNK(mode) (((mode)&S_IFMT) == S_IFLNK)
+#endif
+
 enum {
     SBX_DEEPEST_FOLDER = 128,
     SBX_PERMISSIONS = 0777
 };
+
+/* Whether names are held to Windows' rules. */
+extern const bool sbx_has_windows_names;
 
 /* Enough to tell that a file has changed. All zero for one that is not there. */
 struct sbx_stamp {
@@ -27,9 +40,10 @@ uint64_t sbx_stamp_clock(void);
 
 /* One that is not open stands for a folder that is not there, which holds nothing. */
 struct sbx_folder {
-    int fd;
+    int fd;       /* on Windows a handle, which has 32 bits that count */
     bool is_ours; /* so permissions that the sandbox took away are lent back while it is open */
     mode_t mode_to_restore;
+    int turn; /* on Windows, the handle behind sbx_folder_try_turn() */
 };
 
 #define SBX_NO_FOLDER ((struct sbx_folder){.fd = -1})
@@ -42,6 +56,13 @@ int sbx_folder_enter(const struct sbx_folder *parent, const char *name, struct s
 /* The folder that holds `path`, which is relative. */
 int sbx_folder_of(const struct sbx_folder *root, const char *path, struct sbx_folder *out);
 
+/* Like sbx_folder_enter(), but fails for what lies deeper than SBX_DEEPEST_FOLDER. */
+int sbx_folder_descend(const struct sbx_folder *parent, const char *name, int depth,
+                       struct sbx_folder *out);
+/* Whether it can be had now, of all that ask for this folder. It lasts until that is closed. */
+bool sbx_folder_try_turn(struct sbx_folder *folder);
+bool sbx_folder_is_writable(const struct sbx_folder *folder);
+
 /* Adds its names to those in `names`, which end up sorted and without repeats. */
 int sbx_folder_list(const struct sbx_folder *folder, struct sbx_names *names);
 /* Likewise, but of those that are surely no folders only the ones that `wants` picks. */
@@ -51,9 +72,13 @@ int sbx_folder_list_some(const struct sbx_folder *folder,
 /* The name "" is the folder itself. */
 int sbx_stamp_of(const struct sbx_folder *folder, const char *name, struct sbx_stamp *out);
 int sbx_stamp_at(const struct sbx_folder *root, const char *path, struct sbx_stamp *out);
+/* Of whatever answers to that name, however it is spelled. */
+int sbx_stamp_of_namesake(const struct sbx_folder *folder, const char *name, struct sbx_stamp *out);
 
-/* An ordinary file, for reading. */
-int sbx_open_in(const struct sbx_folder *folder, const char *name);
+/* These two are for ordinary files. The second makes a new one. */
+int sbx_open_stream_in(const struct sbx_folder *folder, const char *name, struct sbx_stream **out);
+int sbx_create_stream_in(const struct sbx_folder *folder, const char *name, uint64_t mode,
+                         struct sbx_stream **out);
 /* Adds a file's bytes or a link's target to `out`. EFBIG past the limit. */
 int sbx_read_in(const struct sbx_folder *folder, const char *name, size_t limit,
                 struct sbx_buf *out);
@@ -63,10 +88,33 @@ bool sbx_same_contents(const struct sbx_folder *a, const struct sbx_folder *b, c
 /* Makes a new file or link like the one that `stamp` describes, without any set-id bit. */
 int sbx_copy_entry(const struct sbx_folder *from, const char *name, const struct sbx_stamp *stamp,
                    const struct sbx_folder *to, const char *new_name);
-/* For root, whose files nobody else could change: gives `name` the owner of `model`. */
+int sbx_make_folder_in(const struct sbx_folder *folder, const char *name, uint64_t mode);
+int sbx_make_link_in(const struct sbx_folder *folder, const char *name, const char *target);
+int sbx_set_modified(const struct sbx_folder *folder, const char *name, uint64_t modified);
+/* Unless it `replaces`, the caller has seen that the new name is free. */
+int sbx_move_entry(const struct sbx_folder *from, const char *name, const struct sbx_folder *to,
+                   const char *new_name, bool replaces);
+/* A folder must be empty. */
+int sbx_remove_entry(const struct sbx_folder *folder, const char *name, bool is_folder);
+/* As sbx_remove_tree(). */
+int sbx_remove_tree_in(const struct sbx_folder *folder, const char *name, struct sbx_error *err);
+/* Waits until the file is on the disk. */
+void sbx_flush_entry(const struct sbx_folder *folder, const char *name);
+/* How many files are better flushed singly than by sbx_flush_disk(), which Windows lacks. */
+extern const size_t sbx_most_flushed_singly;
+void sbx_flush_disk(const struct sbx_folder *folder);
+
+/* For root, whose files nobody else could change: gives `name` the owner of `model`. On Windows,
+ * gives a file the access list of the one that it is to replace. */
 void sbx_match_owner(const struct sbx_folder *folder, const char *name,
                      const struct sbx_folder *model_folder, const char *model);
 
+/* Of two paths; of the first, a link itself counts. */
+bool sbx_have_same_owner(const char *path, const char *other);
+
+/* Both change the path in place, and accept NULL. */
+char *sbx_with_slashes(char *path);
+char *sbx_with_separators(char *path);
 /* "name", or "folder/name" unless `folder` is empty. */
 char *sbx_relative_join(const char *folder, const char *name);
 /* The part of `path` after `folder` and its slash; NULL unless it lies within. */
