@@ -34,6 +34,8 @@ layer(ops)
 embed(sbx_ops sbx_powershell_module ops/powershell/Sbx.psm1)
 embed(sbx_ops sbx_powershell_runner ops/powershell/run.ps1)
 layer(mcp)
+layer(server sqlite)
+embed(sbx_server sbx_openapi_frame server/openapi.json)
 layer(cli)
 set(SBX_LAYERS ${layers} PARENT_SCOPE)
 

@@ -8,6 +8,7 @@ import pytest
 from harness import FOREIGN, Sbx, descendants, wait_until
 from hosts import ordinary_user
 from mcp_client import Client, connections, schema_problems
+from serving import Server
 from windows_host import sbx_exe_that_leaves_nothing, windows_host
 
 PR_SET_CHILD_SUBREAPER = 36
@@ -56,6 +57,14 @@ def box(tmp_path_factory):
     for sbx in sbx_that_leaves_nothing(tmp_path_factory.mktemp("box")):
         sbx.sandbox = sbx.json("start")["sandbox"]
         yield sbx
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """`sbx serve`, shared by a module's tests. Afterwards, its sandboxes are deleted."""
+    for sbx in sbx_that_leaves_nothing(tmp_path_factory.mktemp("server")):
+        with Server(sbx) as running:
+            yield running
 
 
 @pytest.fixture(scope="module")

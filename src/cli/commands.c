@@ -4,8 +4,13 @@
 
 #include "base/text.h"
 #include "mcp/command.h"
+#include "server/command.h"
+#include "server/tokens.h"
 
-static const struct sbx_op *const servers[] = {&sbx_command_mcp};
+static const struct sbx_op *const servers[] = {
+    &sbx_command_mcp,        &sbx_command_serve,        &sbx_command_token_create,
+    &sbx_command_token_list, &sbx_command_token_revoke,
+};
 
 const struct sbx_op *sbx_command_at(size_t index)
 {

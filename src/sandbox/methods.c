@@ -58,6 +58,7 @@ int sbx_supervisor_status(struct sbx_supervisor *self, struct sbx_call *call, js
     bool running = self->phase == SBX_RUNNING && !*self->reason;
     const char *state = running ? "running" : self->phase == SBX_BOOTING ? "starting" : "stopping";
     SBX_AUTO_JSON json_t *status = json_deep_copy(self->record);
+    sbx_json_set_bool(status, "kept", self->is_kept);
     json_object_set_new(status, "expires_at", time_of(self->expires));
     json_object_set_new(status, "idle_timeout_ms",
                         self->idle_limit && self->is_kept ? json_integer(self->idle_limit)

@@ -1,0 +1,18 @@
+/* The routes, each declared beside its code. */
+#pragma once
+
+#include "server/route.h"
+
+#define SBX_SANDBOX_PATH "/v1/sandboxes/{id}"
+
+extern const struct sbx_route sbx_route_health, sbx_route_readiness, sbx_route_whoami,
+    sbx_route_metrics, sbx_route_openapi;
+extern const struct sbx_route sbx_route_create, sbx_route_list, sbx_route_inspect, sbx_route_delete,
+    sbx_route_file;
+extern const struct sbx_route sbx_route_operation, sbx_route_cancel;
+
+/* Sets api->routes: these, and one for each operation that is open to a server's callers. */
+int sbx_routes_make(struct sbx_api *api, struct sbx_error *err);
+
+/* Whether the path, not yet decoded, fits the route's. If so, its {names} are set in `names`. */
+bool sbx_path_fits(const char *pattern, const char *path, json_t *names);
