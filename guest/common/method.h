@@ -9,3 +9,5 @@ typedef int guest_method(struct sbx_call *call, const json_t *params, json_t **r
 
 guest_method guest_push;
 guest_method guest_pull;
+guest_method guest_carry_in;
+guest_method guest_carry_back;

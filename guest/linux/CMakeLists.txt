@@ -1,5 +1,5 @@
 add_executable(sbx-guest main.c command.c exec.c family.c quota.c streams.c
-  ../common/files.c ../common/journal.c)
+  ../common/carry.c ../common/files.c ../common/journal.c)
 target_include_directories(sbx-guest PRIVATE ..)
 target_link_options(sbx-guest PRIVATE -static)
 set_target_properties(sbx-guest PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SBX_OUTPUT}/lib/sbx/guest)

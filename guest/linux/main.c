@@ -25,6 +25,7 @@ static int guest_hello(struct sbx_call *call, const json_t *params, json_t **res
     const json_t *variables = json_object_get(params, "env");
     if (variables) {
         command_set_environment(variables);
+        setenv("HOME", sbx_json_text(variables, "HOME"), true); /* for files placed there */
         /* An image need not have the working folder that it names. */
         const char *folder = sbx_json_text(variables, "PWD");
         if (chdir(folder) < 0 && (sbx_make_folders(folder, NULL) < 0 || chdir(folder) < 0))
@@ -58,9 +59,9 @@ static const struct {
     const char *name;
     guest_method *run;
 } methods[] = {
-    {"hello", guest_hello},   {"events", guest_events}, {"push", push_with_modes},
-    {"pull", guest_pull},     {"exec", guest_exec},     {"signal", guest_signal},
-    {"resize", guest_resize},
+    {"hello", guest_hello},   {"events", guest_events},     {"push", push_with_modes},
+    {"pull", guest_pull},     {"exec", guest_exec},         {"signal", guest_signal},
+    {"resize", guest_resize}, {"carry_in", guest_carry_in}, {"carry_back", guest_carry_back},
 };
 
 static int dispatch(void *context, struct sbx_call *call, json_t **result, struct sbx_error *err)

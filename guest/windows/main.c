@@ -52,6 +52,8 @@ static const struct {
     {"events", guest_events},
     {"push", guest_push},
     {"pull", guest_pull},
+    {"carry_in", guest_carry_in},
+    {"carry_back", guest_carry_back},
     {"exec", guest_exec},
     {"launch", guest_launch},
     {"process", guest_process},

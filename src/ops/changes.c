@@ -7,6 +7,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "flow/apply.h"
+#include "flow/carry.h"
 #include "ops/table.h"
 #include "policy/roots.h"
 #include "report/changes_text.h"
@@ -68,6 +69,17 @@ static char *find_run(const struct sbx_context *context, const char *selector)
     return NULL;
 }
 
+/* A guest that has a carried workspace may have written more. One that has ended has not. */
+static int catch_up(const struct sbx_context *context, const struct subject *subject,
+                    struct sbx_error *err)
+{
+    SBX_AUTO_SESSION struct sbx_session *session = NULL;
+    if (!sbx_workspace_is_carried(subject->run) ||
+        sbx_session_open(context, subject->id, &session, err) < 0)
+        return 0;
+    return sbx_carry_back(session, NULL, err);
+}
+
 static int find_subject(const struct sbx_request *request, struct subject *subject,
                         struct sbx_error *err)
 {
@@ -79,9 +91,9 @@ static int find_subject(const struct sbx_request *request, struct subject *subje
     if (sbx_state_select(home, selector, &running, err) < 0 && err->code != SBX_NOT_FOUND)
         return -1;
     /* A desktop that happens to be running is not what someone who has just run a job means. */
-    SBX_AUTO_JSON json_t *record = running ? sbx_state_read_record(home, running) : NULL;
-    subject->id =
-        json_object_get(record, "policy") ? SBX_TAKE(running) : find_run(context, selector);
+    SBX_AUTO_FREE char *run = running ? sbx_run_folder(home, running) : NULL;
+    SBX_AUTO_FREE char *store = sbx_path_join(run, SBX_WORKSPACE_FOLDER);
+    subject->id = sbx_exists(store) ? SBX_TAKE(running) : find_run(context, selector);
     if (!subject->id) {
         sbx_fail(err, SBX_NOT_FOUND, "no sandbox %s%s",
                  selector ? "is called " : "has worked on this folder", selector ? selector : "");
@@ -93,7 +105,7 @@ static int find_subject(const struct sbx_request *request, struct subject *subje
         return -1;
     const char *path = subject->workspace->path;
     if (subject->workspace->is_empty_one || sbx_roots_allow(context->roots, path))
-        return 0;
+        return catch_up(context, subject, err);
     sbx_fail(err, SBX_DENIED, "the sandbox's workspace, %s, is outside the allowed roots", path);
     return sbx_hint(err, "the user can add it to SANDBOX_MCP_ALLOWED_ROOTS");
 }

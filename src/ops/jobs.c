@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "flow/carry.h"
 #include "ops/changes.h"
 #include "ops/policy.h"
 #include "ops/spec.h"
@@ -34,19 +35,12 @@ static const struct sbx_param keep_on_failure = {
     SBX_POLICY_PARAMS, &sbx_param_image, &sbx_param_backend, &network, &sbx_param_offline, \
         &sbx_param_allow, &sbx_param_block, &sbx_param_publish
 
-static int check_policy_is_taken(const struct sbx_backend *backend, const json_t *args,
-                                 struct sbx_error *err)
+static int check_image_is_taken(const struct sbx_backend *backend, const json_t *args,
+                                struct sbx_error *err)
 {
     if (json_object_get(args, "image") && !backend->is_posix) {
         sbx_fail(err, SBX_UNSUPPORTED, "the %s backend cannot start from an image", backend->name);
         return sbx_hint(err, "that takes the linux backend, here or on a server");
-    }
-    for (size_t i = 0; !backend->takes_policy && i < SBX_COUNT(sbx_params_policy); i++) {
-        if (json_object_get(args, sbx_params_policy[i].name)) {
-            sbx_fail(err, SBX_UNSUPPORTED, "the %s backend takes no %s", backend->name,
-                     sbx_params_policy[i].name);
-            return sbx_hint(err, "there, use `sbx start`, `sbx push` and `sbx exec`");
-        }
     }
     return 0;
 }
@@ -88,13 +82,22 @@ static int boot(const struct sbx_context *caller, const json_t *args, bool lasts
     if (sbx_backend_find_for_commands(
             wanted ? wanted : sbx_config_text(context->config, SBX_SET_PROCESS_BACKEND), &backend,
             err) < 0 ||
-        check_policy_is_taken(backend, args, err) < 0 ||
+        check_image_is_taken(backend, args, err) < 0 ||
         sbx_policy_for(context, args, &policy, err) < 0 ||
         sbx_plan_for_commands(context, backend, args, policy, &plan, err) < 0)
         return -1;
-    if (lasts)
+    bool carries = !backend->takes_policy;
+    SBX_AUTO_CARGO struct sbx_cargo *cargo = NULL;
+    if (carries && sbx_carry_survey(context, policy, !backend->is_posix, &cargo, err) < 0)
+        return -1;
+    if (lasts && !carries)
         admit_later_files(policy, plan);
-    return sbx_session_boot(context, plan, out, err);
+    SBX_AUTO_SESSION struct sbx_session *session = NULL;
+    if (sbx_session_boot(context, plan, &session, err) < 0 ||
+        sbx_carry_in(context, session, cargo, err) < 0)
+        return -1;
+    *out = SBX_TAKE(session);
+    return 0;
 }
 
 /* If the usual backend is too weak, and none was asked for, a virtual machine may do. */
@@ -240,7 +243,7 @@ static int job(const struct sbx_request *request, json_t **result, struct sbx_er
         return -1;
     json_object_del(args, "env"); /* the sandbox has them */
     struct sbx_request inside = {request->context, args, session};
-    if (sbx_op_exec.run(&inside, &outcome, err) < 0)
+    if (sbx_op_exec.run(&inside, &outcome, err) < 0 || sbx_carry_back(session, outcome, err) < 0)
         return -1;
     add_sandbox_facts(session->status, outcome);
     add_blocked(session, outcome);

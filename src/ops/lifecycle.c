@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "flow/carry.h"
 #include "ops/table.h"
 #include "report/terminal.h"
 #include "sandbox/state.h"
@@ -197,6 +198,7 @@ static void add_files(const char *path, json_t *files)
 
 static int stop_one(struct sbx_session *session, json_t **result, struct sbx_error *err)
 {
+    sbx_carry_back_at_last(session);
     if (sbx_session_stop(session, "it was stopped", err) < 0)
         return -1;
     json_t *files = json_array();

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/winpath.h"
 #include "flow/capture.h"
+#include "flow/carry.h"
 #include "flow/exec.h"
 #include "ops/export_test.h"
 #include "ops/table.h"
@@ -119,11 +120,12 @@ static int exec(const struct sbx_request *request, json_t **result, struct sbx_e
         usual = UNATTENDED_TIMEOUT_MS;
     sbx_json_set_int(params, "timeout_ms", sbx_json_int(args, "timeout", usual));
     json_object_set(params, "terminal", json_object_get(args, "terminal"));
-    if (backend->is_posix)
-        return sbx_exec_posix(request->context, request->session, params, result, err);
-    if (sbx_exec(request->context, request->session, params, result, err) < 0)
+    if ((backend->is_posix ? sbx_exec_posix : sbx_exec)(request->context, request->session, params,
+                                                        result, err) < 0)
         return -1;
-    if (sbx_json_int(*result, "exit_code", -1) == 0)
+    if (!request->session->owned) /* as the sandbox may end with nobody there to ask */
+        sbx_carry_back_after_command(request->session, *result);
+    if (!backend->is_posix && sbx_json_int(*result, "exit_code", -1) == 0)
         sbx_remember(request, &sbx_op_exec, json_deep_copy(args));
     return 0;
 }

@@ -129,6 +129,11 @@ static int greet_guest(struct sbx_supervisor *self, struct sbx_stream *channel,
     SBX_AUTO_JSON json_t *params =
         json_pack("{s:s?}", "workdir", sbx_json_string(self->request, "workdir"));
     json_object_update(params, self->machine->greeting);
+    if (self->spec.policy && !self->backend->takes_policy) { /* or its greeting has them */
+        json_t *variables = json_deep_copy(json_object_get(self->spec.policy, "env"));
+        json_object_update(variables, json_object_get(self->spec.policy, "secrets"));
+        json_object_set_new(params, "env", variables);
+    }
     if (sbx_peer_connect(channel, "the guest", &self->guest, err) == 0 &&
         sbx_peer_ask(self->guest, "hello", params, patience, &self->guest_facts, err) == 0)
         return sbx_thread_start(follow_guest, self, NULL, err);

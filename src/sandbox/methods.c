@@ -38,6 +38,10 @@ static void add_machine(struct sbx_supervisor *self, json_t *status)
                   self->spec.memory_mb ? json_integer(self->spec.memory_mb) : json_null(), "gpu",
                   self->spec.gpu, "screen", "width", (json_int_t)sbx_json_int(screen, "width", 0),
                   "height", (json_int_t)sbx_json_int(screen, "height", 0)));
+    const char *workspace = sbx_json_string(self->spec.policy, "workspace");
+    if (workspace && !self->backend->takes_policy)
+        json_object_set_new(status, "workspace",
+                            json_pack("{s:s, s:s}", "path", workspace, "mode", "copy"));
     json_object_update_new(status, json_deep_copy(self->machine_facts));
     json_object_set_new(status, "tunnels", sbx_roster_tunnels(&self->roster));
     sbx_supervisor_add_tunnels(self, json_object_get(status, "tunnels"));

@@ -96,14 +96,59 @@ static int plan_traffic(const struct sbx_context *context, const json_t *options
     return sbx_traffic_resolve(&traffic, json_object_get(plan, "traffic"), err);
 }
 
-static void add_policy(const struct sbx_config *config, json_t *policy, json_t *plan)
+/* A desktop has none of the host's files but those that are carried into it. */
+static int check_desktop_policy(const struct sbx_backend *backend, const json_t *options,
+                                const json_t *policy, struct sbx_error *err)
+{
+    static const char *const refused[][2] = {
+        {"ro", "show a host path (--ro)"},
+        {"rw", "show a host path (--rw)"},
+        {"cpu_millis", "limit CPU time (--cpu-millis)"},
+        {"disk_mib", "limit the disk (--disk-mib)"},
+        {"pids", "limit processes (--pids)"},
+        {"tools_alone", "hide its own programs"},
+    };
+    const char *lack = NULL;
+    for (size_t i = 0; i < SBX_COUNT(refused); i++) {
+        const json_t *value = json_object_get(policy, refused[i][0]);
+        if (json_array_size(value) || json_integer_value(value) || json_is_true(value))
+            lack = refused[i][1];
+    }
+    if (sbx_equal(sbx_json_string(policy, "mirror_env"), "full") ||
+        sbx_equal(sbx_json_string(options, "mirror_env"), "minimal"))
+        lack = "show the host's tools (--mirror-env)";
+    if (!lack)
+        return 0;
+    sbx_fail(err, SBX_UNSUPPORTED, "the %s backend cannot %s", backend->name, lack);
+    return sbx_hint(err,
+                    "leave out that option, or the preset that has it; --inject copies a file in");
+}
+
+static void add_desktop_policy(const struct sbx_backend *backend, const json_t *policy,
+                               json_t *plan)
+{
+    if (sbx_json_string(policy, "workspace") && !sbx_json_string(plan, "workdir"))
+        sbx_json_set_text(plan, "workdir", "C:\\workspace");
+    if (json_array_size(json_object_get(policy, "tools")))
+        sbx_json_append(plan, "notes",
+                        sbx_json_format("The %s backend has none of the host's tools that the "
+                                        "presets name.",
+                                        backend->name));
+}
+
+static void add_policy(const struct sbx_config *config, const struct sbx_backend *backend,
+                       json_t *policy, json_t *plan)
 {
     int64_t by_policy = sbx_json_int(policy, "memory_mib", 0);
     int64_t by_option = sbx_json_int(plan, "memory_mb", 0);
     if (by_policy && (!by_option || by_policy < by_option))
         sbx_json_set_int(plan, "memory_mb", by_policy);
-    sbx_json_set_bool(plan, "gpu", false);
     json_object_set(plan, "policy", policy);
+    if (!backend->takes_policy) {
+        add_desktop_policy(backend, policy, plan);
+        return;
+    }
+    sbx_json_set_bool(plan, "gpu", false);
     json_object_set(plan, "tools_dir", config->values[SBX_SET_TOOLS_DIR]);
     json_object_del(plan, "workdir");
 }
@@ -137,7 +182,7 @@ static int make_plan(const struct sbx_context *context, const struct sbx_backend
     sbx_json_set_bool(plan, "traced", sbx_json_bool(options, "traced"));
     add_virtual_machine(context, options, plan);
     if (policy)
-        add_policy(config, policy, plan);
+        add_policy(config, backend, policy, plan);
     if (choose_network(options, network, plan, err) < 0 ||
         sbx_place(config, backend, options, plan, err) < 0 ||
         plan_traffic(context, options, network, plan, err) < 0)
@@ -188,6 +233,7 @@ int sbx_plan_for_commands(const struct sbx_context *context, const struct sbx_ba
     network.most = network.usual;
     if (sbx_json_string(policy, "network"))
         network.usual = sbx_network_from_name(sbx_json_string(policy, "network"));
-    return make_plan(context, backend, options, backend->takes_policy ? policy : NULL, network, out,
-                     err);
+    if (!backend->takes_policy && check_desktop_policy(backend, options, policy, err) < 0)
+        return -1;
+    return make_plan(context, backend, options, policy, network, out, err);
 }

@@ -20,6 +20,8 @@ static const struct rule {
 } rules[] = {
     {"push", UPLOADS | AUDITED | SEES_HOST},
     {"pull", DOWNLOADS | AUDITED | SEES_HOST},
+    {"carry_in", UPLOADS | AUDITED},
+    {"carry_back", DOWNLOADS},
     {"exec", UPLOADS | DOWNLOADS | AUDITED | SEES_HOST | PRINTS | STARTS},
     {"signal", AUDITED},
     {"resize", 0},

@@ -26,7 +26,7 @@ int sbx_plan_sandbox(const struct sbx_context *context, const json_t *options, j
                      struct sbx_error *err);
 
 /* Likewise for `sbx job` and `sbx create`, with their backend, their default of no network, and a
- * policy, which a backend that takes none does not get. */
+ * policy. A desktop backend refuses the parts of that which it cannot follow. */
 int sbx_plan_for_commands(const struct sbx_context *context, const struct sbx_backend *backend,
                           const json_t *options, json_t *policy, json_t **out,
                           struct sbx_error *err);

@@ -183,6 +183,10 @@ int sbx_workspace_apply(struct sbx_workspace *workspace, const struct sbx_apply_
         sbx_fail(err, SBX_INVALID_REQUEST, "this sandbox was given no folder to apply changes to");
         return sbx_hint(err, "`sbx changes --patch` or `sbx pull` gets its files");
     }
+    if (!request->paths && sbx_lacks_changes(store)) {
+        sbx_fail(err, SBX_CONFLICT, "nothing was applied: " SBX_LACKS_CHANGES);
+        return sbx_hint(err, "`sbx changes` lists those that did, and `sbx apply .` takes them");
+    }
     if (lies_in_git(store->files.host))
         return sbx_fail(err, SBX_DENIED, "nothing is applied under .git, as %s is",
                         store->files.host);

@@ -12,7 +12,7 @@
 struct preparation {
     const struct sbx_workspace_request *request;
     const json_t *repository;
-    char *source; /* these three resolved, and with slashes like all paths here */
+    const char *source; /* these three resolved, and with slashes like all paths here */
     char *home;
     char *store;
     struct sbx_names hidden;
@@ -22,7 +22,6 @@ struct preparation {
 
 static void preparation_free(struct preparation *self)
 {
-    free(self->source);
     free(self->home);
     free(self->store);
     sbx_names_free(&self->hidden);
@@ -130,10 +129,8 @@ static int search(struct preparation *self, const struct sbx_folder *folder, con
 static int find_covered(struct preparation *self, bool is_direct)
 {
     SBX_AUTO_FREE char *home = sbx_copy(self->home);
-    if (sbx_path_within(self->source, self->home)) {
-        sbx_fail(self->err, SBX_DENIED, "%s is in sbx's own folder", self->source);
-        return sbx_hint(self->err, "work on a folder outside SBX_HOME");
-    }
+    if (sbx_refuse_own_folder(self->source, self->home, self->err) < 0)
+        return -1;
     if (sbx_path_within(self->home, top_of(self)) &&
         sbx_names_add(&self->hidden, SBX_TAKE(home), self->err) < 0)
         return -1;
@@ -163,28 +160,6 @@ static int find_wired(struct preparation *self, const struct sbx_workspace *work
             return -1;
     }
     return 0;
-}
-
-static void add_with_slashes(json_t *paths, const char *path)
-{
-    SBX_AUTO_FREE char *copy = sbx_with_slashes(sbx_copy(path));
-    json_array_append_new(paths, json_string(copy));
-}
-
-/* Mount points are made at these paths, and must not pass for the sandbox's work. */
-static json_t *list_left_out(const struct preparation *self)
-{
-    const json_t *policy = self->request->policy;
-    json_t *paths = json_array();
-    size_t index = 0;
-    json_t *item = NULL;
-    json_array_foreach(json_object_get(policy, "deny"), index, item)
-        add_with_slashes(paths, json_string_value(item));
-    json_array_foreach(json_object_get(policy, "inject"), index, item)
-        add_with_slashes(paths, sbx_json_string(item, "to"));
-    for (size_t i = 0; i < self->hidden.count; i++)
-        json_array_append_new(paths, json_string(self->hidden.items[i]));
-    return paths;
 }
 
 static int fill_part(const struct preparation *self, struct sbx_part *part)
@@ -309,31 +284,21 @@ static int plan_mounts(const struct preparation *self, struct sbx_workspace *wor
 
 static int prepare(struct preparation *self, struct sbx_workspace **workspace)
 {
-    const json_t *policy = self->request->policy;
     struct sbx_error *err = self->err;
-    const char *given = sbx_json_string(policy, "workspace");
-    SBX_AUTO_FOLDER struct sbx_folder source = SBX_NO_FOLDER;
-    struct sbx_stamp stamp = {0};
-    if (given &&
-        (!(self->source = sbx_with_slashes(sbx_copy(given))) ||
-         sbx_folder_open(given, false, &source) < 0 || sbx_stamp_of(&source, "", &stamp) < 0))
-        return sbx_fail_os(err, "find %s", given);
-    json_t *repository =
-        given ? sbx_find_repository(given, json_object_get(policy, "roots")) : NULL;
-    SBX_AUTO_JSON json_t *record =
-        json_pack("{s:i, s:s, s:s?, s:I, s:I, s:o?, s:O?}", "schema", SBX_WORKSPACE_SCHEMA, "path",
-                  given ? given : SBX_EMPTY_WORKSPACE, "source", self->source, "inode",
-                  (json_int_t)stamp.inode, "since", (json_int_t)sbx_stamp_clock(), "repository",
-                  repository, "deny_names", json_object_get(policy, "deny_names"));
-    if (!record)
-        return sbx_fail_memory(err);
-    self->repository = repository;
+    SBX_AUTO_JSON json_t *record = NULL;
+    if (sbx_begin_record(self->request->policy, &record, err) < 0)
+        return -1;
+    const json_t *repository = json_object_get(record, "repository");
+    self->repository = json_is_object(repository) ? repository : NULL;
+    self->source = sbx_json_string(record, "source");
     if (choose_mode(self, record) < 0 ||
         (self->source &&
          find_covered(self, sbx_equal(sbx_json_text(record, "mode"), "direct")) < 0))
         return -1;
     choose_git_mode(self, record);
-    json_object_set_new(record, "left_out", list_left_out(self));
+    /* Mount points are made at these paths, and must not pass for the sandbox's work. */
+    for (size_t i = 0; i < self->hidden.count; i++)
+        sbx_json_append(record, "left_out", json_string(self->hidden.items[i]));
 
     SBX_AUTO_FREE char *file = sbx_path_join(self->store, "workspace.json");
     if (sbx_store_load(self->store, json_incref(record), workspace, err) < 0 ||

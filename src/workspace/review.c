@@ -111,6 +111,9 @@ int sbx_workspace_review(struct sbx_workspace *workspace, bool with_patch, bool 
     json_object_set_new(result, "commits", commits);
     if (!sbx_equal(workspace->mode, "direct"))
         set_changes(&changes, result);
+    if (sbx_lacks_changes(store))
+        sbx_json_append(result, "notes",
+                        json_string("Some may be missing: " SBX_LACKS_CHANGES "."));
     if (sbx_exists(journal))
         sbx_json_append(result, "notes", json_string("An apply was interrupted; apply again."));
     const char *prefix = sbx_relative_to(store->files.host, sbx_git_of(store, NULL).top);

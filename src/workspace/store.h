@@ -67,6 +67,15 @@ bool sbx_is_denied_by_name(const json_t *deny_names, const struct sbx_folder *fo
 /* sbx_fail_os(), for the path in the host's folder. */
 int sbx_fail_at(const struct sbx_visit *visit, const char *action, const char *path);
 
+/* record.c */
+/* All of it but the modes. */
+int sbx_begin_record(const json_t *policy, json_t **out, struct sbx_error *err);
+int sbx_refuse_own_folder(const char *source, const char *home, struct sbx_error *err);
+
+/* receive.c: whether a carried workspace's latest changes have yet to arrive. */
+bool sbx_lacks_changes(const struct sbx_workspace_store *store);
+#define SBX_LACKS_CHANGES "the sandbox's latest changes did not all come back"
+
 /* repository.c: {top, git, common, borrowed[]}, the work tree that `folder` lies in, its git
  * folder, the one that it shares with other work trees, and other folders of objects. NULL if there
  * is none that the sandbox may see. */

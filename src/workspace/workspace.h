@@ -5,7 +5,8 @@
  *                     files/           the overlay's upper folder, or the copy
  *                     files.work/      an overlay's own; removing it would slow each job down
  *                     git/             likewise for a repository that lies outside the folder
- *                     *.ledger         what the host had at each path when the sandbox saw it */
+ *                     *.ledger         what the host had at each path when the sandbox saw it
+ *                     carried/         marks one that was sent to the guest (carried.h) */
 #pragma once
 
 #include "base/cancel.h"

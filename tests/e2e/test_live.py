@@ -130,9 +130,8 @@ def test_desktop_commands_are_refused(sbx, project, words):
 
 def test_what_belongs_to_the_other_kind_of_backend_is_refused(sbx, project):
     assert "cmd.exe" in sbx.error("exec", "--cmd", "dir", status=125, code="unsupported")
-    assert "wine backend takes no" in sbx.error(
-        "job", "--backend", "wine", "--", "true", cwd=project, status=125, code="unsupported"
-    )
+    words = ("job", "--backend", "wine", "--pids", "9", "--", "true")
+    assert "--pids" in sbx.error(*words, cwd=project, status=125, code="unsupported")
 
 
 def test_programs_can_neither_end_nor_trace_nor_talk_for_the_guest(anyone):

@@ -1,0 +1,16 @@
+/* What survey.c finds, for send.c. */
+#pragma once
+
+#include "workspace/carried.h"
+#include "workspace/store.h"
+
+struct sbx_cargo {
+    json_t *record;         /* workspace.json; NULL without a workspace */
+    struct sbx_names paths; /* a folder comes before what it holds */
+    json_t *injected;       /* [{from, to}], where `to` is relative if it lies in the workspace */
+    const struct sbx_cancel *cancel;
+};
+
+/* In the store of a carried workspace. The second is there until the guest's changes are whole. */
+#define SBX_CARRIED_MARK "carried"
+#define SBX_INCOMING_FOLDER "incoming"
