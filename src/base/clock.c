@@ -85,3 +85,23 @@ struct sbx_time_text sbx_timestamp_text(int64_t wall_clock)
              time / HOUR, time / MINUTE % 60, time / SECOND % 60, time % SECOND);
     return out;
 }
+
+bool sbx_parse_timestamp(const char *text, int64_t *wall_clock)
+{
+    if (!sbx_matches_any_case(text, "####-##-##T##:##:##*"))
+        return false;
+    int64_t part[6];
+    char *rest = NULL;
+    for (size_t i = 0; i < SBX_COUNT(part); i++)
+        part[i] = strtol(i ? rest + 1 : text, &rest, 10) % 10000;
+    /* In a year that starts with March, the leap day comes last. */
+    int64_t year = part[0] - (part[1] <= 2);
+    int64_t days = year * 365 + year / 4 - year / 100 + year / 400 +
+                   (153 * ((part[1] + 9) % 12) + 2) / 5 + part[2] - 719469;
+    int64_t time = days * DAY + part[3] * HOUR + part[4] * MINUTE + part[5] * SECOND;
+    rest += *rest == '.';
+    for (int64_t worth = 100; worth && *rest >= '0' && *rest <= '9'; worth /= 10)
+        time += worth * (*rest++ - '0');
+    *wall_clock = SBX_MAX(time, 0);
+    return true;
+}

@@ -27,3 +27,5 @@ struct sbx_time_text {
 struct sbx_time_text sbx_duration_text(int64_t duration);
 /* RFC 3339 in UTC, with milliseconds. */
 struct sbx_time_text sbx_timestamp_text(int64_t wall_clock);
+/* The reverse. What follows the milliseconds is passed over. */
+bool sbx_parse_timestamp(const char *text, int64_t *wall_clock);

@@ -208,6 +208,7 @@ static int perform(const struct invocation *invocation, struct sbx_json_printer 
         .roots = config.values[SBX_SET_ALLOWED_ROOTS],
         .default_sandbox = default_sandbox,
         .user = invocation->json ? printer : NULL,
+        .approver = sbx_console_approver(),
         .on_item = sbx_json_printer_take,
         .on_progress = sbx_console_progress,
         .on_output = streams && !invocation->json ? sbx_console_guest_output : NULL,

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/terminal.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "report/oversight.h"
 
 enum {
     SECOND_MS = 1000,
@@ -99,4 +101,25 @@ int sbx_console_guest_output(void *user, int stream, const char *data, size_t si
     memmove(bytes->data, bytes->data + whole, bytes->size - whole);
     sbx_buf_truncate(bytes, bytes->size - whole);
     return out->write(out, text.data, text.size, err);
+}
+
+static enum sbx_answer ask_user(void *user, const json_t *approval, struct sbx_cancel *moot)
+{
+    (void)user;
+    static struct sbx_mutex one_at_a_time;
+    SBX_AUTO_BUF struct sbx_buf question = {0};
+    SBX_AUTO_BUF struct sbx_buf line = {0};
+    SBX_LOCKED(&one_at_a_time);
+    sbx_console_end_progress();
+    sbx_render_question(approval, &question);
+    sbx_buf_add_text(&question, "Run it? [y/N] ");
+    if (question.failed || moot->requested || !sbx_terminal_ask(question.data, moot, &line))
+        return SBX_NO_ANSWER;
+    return sbx_matches_one_of(sbx_buf_text(&line), (const char *[]){"y", "yes", NULL}) ? SBX_APPROVE
+                                                                                       : SBX_DENY;
+}
+
+struct sbx_approver sbx_console_approver(void)
+{
+    return (struct sbx_approver){sbx_terminal_has_user() ? ask_user : NULL, .name = "terminal"};
 }

@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "base/stream.h"
+#include "sandbox/approver.h"
 
 /* From a second after the start, and only on a terminal, keeps one line on stderr that says what is
  * going on. `user` is unused. */
@@ -15,3 +16,6 @@ int sbx_console_write(enum sbx_standard_stream which, const struct sbx_buf *text
 /* A guest's output: untouched into a pipe or a file, but only as text onto a terminal. */
 int sbx_console_guest_output(void *user, int stream, const char *data, size_t size,
                              struct sbx_error *err);
+
+/* The person at the terminal; zeroed if there is none. */
+struct sbx_approver sbx_console_approver(void);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "flow/capture.h"
 #include "policy/windows_dlls.h"
+#include "sandbox/clearance.h"
 
 enum {
     CMD_NOT_FOUND = 9009,
@@ -77,6 +78,22 @@ static void announce(const char *sentence)
     errors->write(errors, line.data, line.size, NULL);
 }
 
+static bool is_cleared(const json_t *state)
+{
+    return json_is_false(json_object_get(json_object_get(state, "gate"), "refused"));
+}
+
+bool sbx_describe_risk(const json_t *state, json_t *result)
+{
+    static const char *const keys[] = {"risk", "risk_reasons", "approval"};
+    const json_t *gate = json_object_get(state, "gate");
+    for (size_t i = 0; i < SBX_COUNT(keys); i++)
+        json_object_set(result, keys[i], json_object_get(gate, keys[i]));
+    if (sbx_json_bool(gate, "refused"))
+        sbx_json_set_text(result, "ending", "refused");
+    return sbx_json_bool(gate, "refused");
+}
+
 int sbx_stream_command(const struct sbx_context *context, struct sbx_session *session,
                        json_t *command, struct sbx_capture *capture, json_t **state,
                        struct sbx_error *err)
@@ -85,15 +102,27 @@ int sbx_stream_command(const struct sbx_context *context, struct sbx_session *se
     SBX_AUTO(release_feeder) struct feeder *feeder = NULL;
     if (context->audience == SBX_FOR_LOCAL)
         sbx_json_set_bool(command, "hears_news", true);
-    if (sbx_session_call(session, "exec", json_incref(command), &call, err) < 0 ||
-        start_feeder(context->input, call, &feeder, err) < 0)
+    /* What is typed is for the gate's question until the command may run. */
+    bool holds_input = context->is_foreground && context->input && context->approver.ask &&
+                       session->approval_timeout;
+    if (holds_input)
+        sbx_json_set_bool(command, "awaits_gate", true);
+    sbx_clearance_prepare(context, command);
+    if (sbx_json_give(json_object(), state, err) < 0 ||
+        sbx_session_call(session, "exec", json_incref(command), &call, err) < 0 ||
+        (!holds_input && start_feeder(context->input, call, &feeder, err) < 0))
         return -1;
     for (struct sbx_message message; sbx_call_next(call, &message, err) == 0;) {
         if (message.kind == SBX_MESSAGE_REPLY)
-            return sbx_json_give(json_incref(message.json), state, err);
+            return json_object_update(*state, message.json) < 0 ? sbx_fail_memory(err) : 0;
         sbx_solo_leave(); /* writing it out may block */
         if (message.kind == SBX_MESSAGE_EVENT) {
-            announce(sbx_json_text(message.json, "news"));
+            if (sbx_json_string(message.json, "news"))
+                announce(sbx_json_text(message.json, "news"));
+            sbx_clearance_hear(context, session, call, message.json, *state);
+            if (holds_input && !feeder && is_cleared(*state) &&
+                start_feeder(context->input, call, &feeder, err) < 0)
+                return -1;
             continue;
         }
         int status =
@@ -220,6 +249,7 @@ int sbx_exec(const struct sbx_context *context, struct sbx_session *session, jso
         return -1;
     }
     json_array_extend(json_object_get(outcome, "notes"), json_object_get(state, "refusals"));
+    sbx_describe_risk(state, outcome);
     sbx_capture_describe(&capture, outcome);
     return sbx_json_give(SBX_TAKE(outcome), result, err);
 }

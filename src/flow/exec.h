@@ -21,7 +21,10 @@ int sbx_exec_posix(const struct sbx_context *context, struct sbx_session *sessio
                    json_t **result, struct sbx_error *err);
 
 /* What both do: passes the streams, to `capture` unless the context takes the output, and gives the
- * guest's reply. */
+ * guest's reply. Even on failure `state` is set, for sbx_describe_risk(). */
 int sbx_stream_command(const struct sbx_context *context, struct sbx_session *session,
                        json_t *command, struct sbx_capture *capture, json_t **state,
                        struct sbx_error *err);
+/* Sets risk, risk_reasons and any approval. If the gate refused, makes that the ending and is true.
+ */
+bool sbx_describe_risk(const json_t *state, json_t *result);

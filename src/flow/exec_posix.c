@@ -201,13 +201,15 @@ int sbx_exec_posix(const struct sbx_context *context, struct sbx_session *sessio
         bool is_there = err->code == SBX_DENIED;
         end_as(outcome, is_there ? "not_executable" : "not_found",
                is_there ? SBX_STATUS_NOT_EXECUTABLE : SBX_STATUS_NOT_FOUND);
-        sbx_json_append(outcome, "notes", sbx_json_from_text(err->message));
+        sbx_json_append(outcome, "notes",
+                        sbx_json_format("%s%s%s", err->message, *err->hint ? "; " : "", err->hint));
         sbx_buf_add_text(&self.tails[1], err->message);
     } else {
         return -1;
     }
     json_array_extend(json_object_get(outcome, "notes"), json_object_get(state, "refusals"));
-    explain(&self, state, outcome);
+    if (!sbx_describe_risk(state, outcome))
+        explain(&self, state, outcome);
     sbx_capture_describe(&self.capture, outcome);
     return sbx_json_give(SBX_TAKE(outcome), result, err);
 }

@@ -48,9 +48,7 @@ static char *caller_folder(const struct sbx_context *context)
     return resolved;
 }
 
-/* The latest run with this id or name; without one, the latest that worked on the caller's folder.
- */
-static char *find_run(const struct sbx_context *context, const char *selector)
+char *sbx_find_run(const struct sbx_context *context, const char *selector)
 {
     const char *home = sbx_config_text(context->config, SBX_SET_HOME);
     SBX_AUTO_FREE char *here = caller_folder(context);
@@ -93,7 +91,7 @@ static int find_subject(const struct sbx_request *request, struct subject *subje
     /* A desktop that happens to be running is not what someone who has just run a job means. */
     SBX_AUTO_FREE char *run = running ? sbx_run_folder(home, running) : NULL;
     SBX_AUTO_FREE char *store = sbx_path_join(run, SBX_WORKSPACE_FOLDER);
-    subject->id = sbx_exists(store) ? SBX_TAKE(running) : find_run(context, selector);
+    subject->id = sbx_exists(store) ? SBX_TAKE(running) : sbx_find_run(context, selector);
     if (!subject->id) {
         sbx_fail(err, SBX_NOT_FOUND, "no sandbox %s%s",
                  selector ? "is called " : "has worked on this folder", selector ? selector : "");

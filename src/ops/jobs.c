@@ -10,6 +10,7 @@
 #include "ops/table.h"
 #include "ops/tunnels.h"
 #include "policy/roots.h"
+#include "sandbox/clearance.h"
 #include "sandbox/placement.h"
 
 enum {
@@ -127,8 +128,9 @@ static int start_in_background(const struct sbx_context *context, struct sbx_ses
                  session->backend->name);
         return sbx_hint(err, "there, use `sbx launch`");
     }
-    if (sbx_session_ask(session, "exec", json_pack("{s:O, s:b}", "argv", argv, "background", true),
-                        NULL, err) < 0)
+    if (sbx_session_start_command(context, session, "exec",
+                                  json_pack("{s:O, s:b}", "argv", argv, "background", true), NULL,
+                                  err) < 0)
         return -1;
     const json_t *first = json_array_get(json_object_get(session->status, "tunnels"), 0);
     if (!first)
@@ -278,7 +280,8 @@ const struct sbx_op sbx_op_job = {
     .summary = "Run one command on the current folder, in a sandbox that keeps its changes apart",
     .details = "The command sees the folder at its own path, your tools, and an empty home folder. "
                "Its input, output, signals and exit status pass through: 128+N for signal N, 124 "
-               "after a time-out, 125 if sbx failed, 126 if it cannot run, 127 if it is not there.",
+               "after a time-out, 125 if sbx failed, 126 if it is refused or cannot run, 127 if it "
+               "is not there.",
     .examples =
         SBX_EXAMPLES("sbx job -- make test", "sbx job --preset node-dev --timeout 5m -- npm test",
                      "sbx job -t -- bash"),

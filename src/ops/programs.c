@@ -11,6 +11,7 @@
 #include "ops/table.h"
 #include "policy/windows_dlls.h"
 #include "report/terminal.h"
+#include "sandbox/clearance.h"
 
 enum {
     UNATTENDED_TIMEOUT_MS = 300000,
@@ -171,7 +172,8 @@ const struct sbx_op sbx_op_exec = {
     .summary = "Run a command in a sandbox and wait for it",
     .details =
         "Its input and output pass through as they come, and its exit status is sbx's: 255 if "
-        "it is larger, 124 after a time-out, 126 if it cannot run, 127 if it is not there. "
+        "it is larger, 124 after a time-out, 126 if it is refused or cannot run, 127 if it is not "
+        "there. "
         "Options go before the command. The shell speaks UTF-8, and a program's bytes reach a "
         "pipe or a file unchanged. With --json, output becomes text: what is not UTF-8 is read "
         "as UTF-16 if it has a BOM, or else in the Western code page that fits it best.",
@@ -193,7 +195,7 @@ const struct sbx_op sbx_op_exec = {
                    "see its output and notes, then correct the command or raise its timeout"}),
     .fields = SBX_FIELDS({"exit_code", "integer?"}, {"timed_out", "boolean"}, {"stdout", "string"},
                          {"stderr", "string"}, {"truncated", "boolean"}, {"stdout_file", "string"},
-                         {"stderr_file", "string"}),
+                         {"stderr_file", "string"}, {"risk", "string?"}),
 };
 
 static json_t *describe_process(const json_t *state)
@@ -210,7 +212,8 @@ static int launch(const struct sbx_request *request, json_t **result, struct sbx
     json_t *params = start_request(request);
     SBX_AUTO_JSON json_t *state = NULL;
     sbx_json_set_text(params, "program", sbx_json_text(request->args, "exe"));
-    if (sbx_session_ask(request->session, "launch", params, &state, err) < 0)
+    if (sbx_session_start_command(request->context, request->session, "launch", params, &state,
+                                  err) < 0)
         return -1;
     const char *stub =
         sbx_find_stub(request->session->backend, json_object_get(state, "processes"));

@@ -23,6 +23,7 @@ extern const struct sbx_op sbx_op_ui, sbx_op_click, sbx_op_type;
 extern const struct sbx_op sbx_op_ui_tree, sbx_op_ui_action, sbx_op_ui_wait;
 extern const struct sbx_op sbx_op_doctor, sbx_op_runs, sbx_op_gc;
 extern const struct sbx_op sbx_op_presets, sbx_op_changes, sbx_op_apply;
+extern const struct sbx_op sbx_op_log, sbx_op_eval, sbx_op_approvals, sbx_op_approve, sbx_op_deny;
 extern const struct sbx_op sbx_op_runtime_add;
 extern const struct sbx_op sbx_op_mcp_config, sbx_op_mcp_install;
 

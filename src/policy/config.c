@@ -133,10 +133,16 @@ static int fail_untrusted(struct sbx_error *err)
     return sbx_hint(err, "other settings belong in your own config.yaml");
 }
 
+/* The lists that a repository adds to. */
+static bool only_tightens(enum sbx_setting_id id)
+{
+    return id == SBX_SET_BLOCK || id == SBX_SET_RISK_HIGH || id == SBX_SET_RISK_CRITICAL;
+}
+
 static bool is_open_to_repository(enum sbx_setting_id id)
 {
     return id == SBX_SET_WORKDIR || id == SBX_SET_NETWORK || id == SBX_SET_DENY ||
-           id == SBX_SET_BLOCK || sbx_settings[id].tightest;
+           only_tightens(id) || sbx_settings[id].tightest;
 }
 
 /* Its paths start at its own folder, wherever sbx is run. They add to those denied already. */
@@ -174,7 +180,7 @@ static int apply_from_repository(struct sbx_config *config, enum sbx_setting_id 
         return fail_untrusted(err);
     if (id == SBX_SET_DENY)
         return deny_from_repository(config, value, base, err);
-    if (id == SBX_SET_BLOCK) /* it adds to the user's */
+    if (only_tightens(id))
         json_array_extend(value, config->values[id]);
     if (id == SBX_SET_NETWORKING) /* `network` would override it */
         store(config, SBX_SET_NETWORK, json_string(sbx_network_name(SBX_NETWORK_OFF)));

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "policy/mask.h"
 #include "policy/presets.h"
+#include "policy/risk.h"
 
 static const char anywhere[] = "**/";
 
@@ -307,6 +308,14 @@ static int check_stays_read_only(const json_t *rules, const json_t *policy, stru
     return 0;
 }
 
+static json_t *gate_settings(const struct sbx_config *config)
+{
+    json_t *gate = json_pack("{s:O*}", "timeout_ms", config->values[SBX_SET_APPROVAL_TIMEOUT]);
+    for (int risk = 0; risk < SBX_RISKS; risk++)
+        json_object_set(gate, sbx_risk_names[risk], config->values[SBX_SET_RISK_LOW + risk]);
+    return gate;
+}
+
 int sbx_policy_resolve(const struct sbx_policy_request *request, json_t **out,
                        struct sbx_error *err)
 {
@@ -325,6 +334,7 @@ int sbx_policy_resolve(const struct sbx_policy_request *request, json_t **out,
     if (compose(request, &rules, err) < 0 || read_workspace(request, policy, err) < 0)
         return -1;
     read_values(policy, rules, request->options);
+    json_object_set_new(policy, "gate", gate_settings(request->config));
 
     /* What is written down once serves many projects, so its paths start at the workspace. */
     const char *workspace = sbx_json_string(policy, "workspace");

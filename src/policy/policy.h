@@ -17,6 +17,7 @@
  *   cpu_millis, memory_mib, disk_mib, pids    0 is no limit
  *   agent_id, labels{}
  *   image              absent for the host's own system; see image.h
+ *   gate{}             timeout_ms of an approval, and under each level of risk the user's patterns
  *   roots[]            absent if any host folder may be shown */
 #pragma once
 

@@ -158,8 +158,9 @@ static void note_running(const struct sbx_walk *walk, unsigned stuff)
 static unsigned walk_interpreter(const struct sbx_walk *walk,
                                  const struct sbx_interpreter *interpreter, struct sbx_step step)
 {
-    static const enum sbx_dialect dialects[] = {
-        [SBX_READS_SH] = SBX_SH, [SBX_READS_CMD] = SBX_CMD, [SBX_READS_POWERSHELL] = SBX_POWERSHELL};
+    static const enum sbx_dialect dialects[] = {[SBX_READS_SH] = SBX_SH,
+                                                [SBX_READS_CMD] = SBX_CMD,
+                                                [SBX_READS_POWERSHELL] = SBX_POWERSHELL};
     enum source source = find_source(interpreter, &step);
     if (source == FROM_INPUT)
         note_running(walk, step.has_more ? 0 : step.fed);

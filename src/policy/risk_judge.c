@@ -123,7 +123,8 @@ static void judge_paths(const struct sbx_walk *walk, const struct sbx_step *step
     size_t judged = 0;
     for (size_t i = 0; rule->effect != SBX_RESETS_FOLDER && i < step->count; i++) {
         const char *path = path_in(walk, step, step->arguments[i]);
-        if (!path && rule->paths == SBX_LEADING_PATHS && !sbx_is_one_of(step->arguments[i], "-L|-H|-P"))
+        if (!path && rule->paths == SBX_LEADING_PATHS &&
+            !sbx_is_one_of(step->arguments[i], "-L|-H|-P"))
             break;
         if (path)
             sbx_judge_path(walk, rule->effect, path);
@@ -178,7 +179,8 @@ static bool sends_file(const struct sbx_walk *walk, const struct sbx_step *step)
         return colon && colon > last_path(walk, step) + 1 &&
                (sbx_is_one_of(step->name, "scp|rsync") || has_argument(walk, step, "cp|copy|sync"));
     }
-    return step->inserted & SBX_FILE_READ && sbx_is_one_of(step->name, "curl|wget|iwr|irm|invoke-*");
+    return step->inserted & SBX_FILE_READ &&
+           sbx_is_one_of(step->name, "curl|wget|iwr|irm|invoke-*");
 }
 
 unsigned sbx_judge_step(const struct sbx_walk *walk, const struct sbx_step *step)

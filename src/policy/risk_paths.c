@@ -120,7 +120,8 @@ bool sbx_is_root(const struct sbx_scene *scene, const char *path)
 {
     const char *name = strrchr(path, '/');
     bool means_all = name && (sbx_equal(name, "/*") || sbx_equal(name, "/*.*"));
-    SBX_AUTO_FREE char *folder = sbx_format("%.*s", means_all ? (int)(name - path) : INT32_MAX, path);
+    SBX_AUTO_FREE char *folder =
+        sbx_format("%.*s", means_all ? (int)(name - path) : INT32_MAX, path);
     if (!folder)
         return true;
     if (!scene->writes_workspace && is_same(folder, scene->workspace))

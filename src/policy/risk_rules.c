@@ -18,7 +18,8 @@ const struct sbx_hazard_facts sbx_hazards[SBX_HAZARDS] = {
                                 "edits a shell profile on the host"},
     [SBX_PUBLISHES] = {SBX_RISK_HIGH, "publish", "changes what a registry publishes"},
     [SBX_DELETES_REMOTELY] = {SBX_RISK_HIGH, "remote_delete", "deletes remote resources"},
-    [SBX_UNREADABLE] = {SBX_RISK_HIGH, "unreadable", "runs text that is encoded or nested too deeply to read"},
+    [SBX_UNREADABLE] = {SBX_RISK_HIGH, "unreadable",
+                        "runs text that is encoded or nested too deeply to read"},
     [SBX_DELETES_TREE] = {SBX_RISK_MEDIUM, "recursive_delete",
                           "deletes recursively, inside the sandbox"},
     [SBX_DISCARDS_WORK] = {SBX_RISK_MEDIUM, "discard_work",
@@ -31,7 +32,8 @@ const struct sbx_hazard_facts sbx_hazards[SBX_HAZARDS] = {
     [SBX_DOWNLOADS] = {SBX_RISK_MEDIUM, "network", "uses the network"},
     [SBX_DECODES] = {SBX_RISK_LOW},
     [SBX_REACHES_OUT] = {SBX_RISK_MEDIUM, "network", "uses the network"},
-    [SBX_INSTALLS] = {SBX_RISK_MEDIUM, "install", "installs packages, which may run their own code"},
+    [SBX_INSTALLS] = {SBX_RISK_MEDIUM, "install",
+                      "installs packages, which may run their own code"},
     [SBX_CHANGES_SYSTEM] = {SBX_RISK_MEDIUM, "system_change", "changes the sandbox's system"},
 };
 
@@ -58,10 +60,11 @@ const struct sbx_risk_rule sbx_risk_rules[] = {
     /* Disks */
     {FORMATTERS, .with = {"/dev/*"}, SBX_FORMATS_DISK},
     {"wipefs", .with = {"-a|--all|-o"}, SBX_FORMATS_DISK, .unless = "-n"},
-    {"fdisk|sfdisk|sgdisk|parted", .with = {"/dev/*"}, SBX_FORMATS_DISK, .unless = "-l|-p|--list|print"},
+    {"fdisk|sfdisk|sgdisk|parted", .with = {"/dev/*"}, SBX_FORMATS_DISK,
+     .unless = "-l|-p|--list|print"},
     {"format", .with = {"*:|*:\\"}, SBX_FORMATS_DISK},
-    {"format-volume|clear-disk|initialize-disk|remove-partition|diskpart", .hazard = SBX_FORMATS_DISK,
-     .unless = "-whatif|/?"},
+    {"format-volume|clear-disk|initialize-disk|remove-partition|diskpart",
+     .hazard = SBX_FORMATS_DISK, .unless = "-whatif|/?"},
 
     /* Writing; redirections count too */
     {DELETERS "|unlink|shred|truncate|tee|mv|move|move-item|vi|vim|nano|ed|emacs|notepad|"
@@ -74,18 +77,25 @@ const struct sbx_risk_rule sbx_risk_rules[] = {
     {"claude|codex|gemini", "mcp|config", {"add*|remove|set"}, SBX_EDITS_AGENT_SETTINGS},
 
     /* What no sandbox can take back */
-    {"git", "push", {"-f|--force|--force-with-lease*|--mirror|-d|--delete|+*|:*"}, SBX_FORCES_PUSH,
+    {"git",
+     "push",
+     {"-f|--force|--force-with-lease*|--mirror|-d|--delete|+*|:*"},
+     SBX_FORCES_PUSH,
      .unless = "-n|" REHEARSAL},
     {"npm|pnpm|yarn|cargo|poetry|uv|gem|twine", "publish|unpublish|yank|upload|push",
      .hazard = SBX_PUBLISHES, .unless = REHEARSAL},
     {"terraform|tofu|pulumi", "destroy", .hazard = SBX_DELETES_REMOTELY, .unless = REHEARSAL},
-    {"kubectl", "delete", {"namespace|namespaces|ns|--all|--all-namespaces|-A"},
-     SBX_DELETES_REMOTELY, .unless = REHEARSAL},
+    {"kubectl",
+     "delete",
+     {"namespace|namespaces|ns|--all|--all-namespaces|-A"},
+     SBX_DELETES_REMOTELY,
+     .unless = REHEARSAL},
     {"gh", "repo", {"delete"}, SBX_DELETES_REMOTELY, .unless = REHEARSAL},
     {"aws", "s3", {"rm|rb", "--recursive|--force"}, SBX_DELETES_REMOTELY, .unless = REHEARSAL},
 
     /* The network */
-    {"curl|wget|fetch|http|https|aria2c|*.downloadstring*|*.downloaddata*|" WEB_CMDLETS "|" SOCKET_TOOLS,
+    {"curl|wget|fetch|http|https|aria2c|*.downloadstring*|*.downloaddata*|" WEB_CMDLETS
+     "|" SOCKET_TOOLS,
      .hazard = SBX_DOWNLOADS, .unless = "--version|--help"},
     {"curl", .with = {"-T|--upload-file|@*|*=@*|*=<*|-d@*"}, SBX_SENDS_FILE},
     {"wget", .with = {"--post-file*|--body-file*"}, SBX_SENDS_FILE},
@@ -99,7 +109,8 @@ const struct sbx_risk_rule sbx_risk_rules[] = {
     {"su|runas|gsudo|nsenter|setcap|visudo|usermod", .hazard = SBX_ESCALATES},
     {"chmod", .with = {"*+s|*+xs|4###|6###"}, SBX_ESCALATES},
     {"start-process|saps", .with = {"runas"}, SBX_ESCALATES},
-    {"npm|pnpm|yarn|bun|pip|pip#*|pipx|gem|cargo|go|apt|apt-get|dnf|yum|apk|brew|conda|winget|choco",
+    {"npm|pnpm|yarn|bun|pip|pip#*|pipx|gem|cargo|go|apt|apt-get|dnf|yum|apk|brew|conda|winget|"
+     "choco",
      "install|i|ci|add", .hazard = SBX_INSTALLS},
     {"shutdown|reboot|poweroff|halt|stop-computer|restart-computer|mount|umount|iptables|nft|"
      "set-executionpolicy|setx|bcdedit|vssadmin",
@@ -124,7 +135,8 @@ const struct sbx_wrapper sbx_wrappers[] = {
 };
 
 const struct sbx_interpreter sbx_interpreters[] = {
-    {"sh|bash|dash|zsh|ksh|ash|fish|csh|tcsh|su|script", SBX_READS_SH, "-c|--command", "-o|+o|-O|-euo|-eo|-euxo"},
+    {"sh|bash|dash|zsh|ksh|ash|fish|csh|tcsh|su|script", SBX_READS_SH, "-c|--command",
+     "-o|+o|-O|-euo|-eo|-euxo"},
     {"eval|watch", SBX_READS_SH, NULL, "-n"},
     {"cmd", SBX_READS_CMD, "/c|/k|/r"},
     {"powershell|pwsh", SBX_READS_POWERSHELL, "-c|-C|-com*|/c|/command",
@@ -151,8 +163,9 @@ bool sbx_is_argument_of(const char *argument, const char *list, bool in_clusters
         memcpy(pattern, list, SBX_MIN(length, sizeof pattern - 1));
         pattern[SBX_MIN(length, sizeof pattern - 1)] = '\0';
         bool is_letter = length == 2 && *list == '-';
-        if (is_letter ? (in_clusters ? is_in_cluster(argument, list[1]) : sbx_equal(argument, pattern))
-                      : sbx_matches_any_case(argument, pattern))
+        if (is_letter
+                ? (in_clusters ? is_in_cluster(argument, list[1]) : sbx_equal(argument, pattern))
+                : sbx_matches_any_case(argument, pattern))
             return true;
     }
     return false;

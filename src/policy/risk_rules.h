@@ -51,8 +51,8 @@ enum sbx_effect {
 
 struct sbx_risk_rule {
     const char *programs;
-    const char *verbs;    /* its first argument that is no option */
-    const char *with[2];  /* it has an argument from each of these lists */
+    const char *verbs;   /* its first argument that is no option */
+    const char *with[2]; /* it has an argument from each of these lists */
     enum sbx_hazard hazard;
     enum sbx_effect effect;
     enum {

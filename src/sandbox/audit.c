@@ -56,7 +56,7 @@ int sbx_audit_read(const char *run_folder, const char *event, json_t **entries,
         const uint8_t *end = memchr(log.data + start, '\n', log.size - start);
         size_t length = end ? (size_t)(end - log.data) - start : log.size - start;
         SBX_AUTO_JSON json_t *entry = json_loadb((const char *)log.data + start, length, 0, NULL);
-        if (sbx_equal(sbx_json_string(entry, "event"), event))
+        if (event ? sbx_equal(sbx_json_string(entry, "event"), event) : json_is_object(entry))
             json_array_append(found, entry);
         start += length + 1;
     }

@@ -19,6 +19,7 @@ void sbx_audit_close(struct sbx_audit *audit);
 int sbx_audit_add(struct sbx_audit *audit, const char *event, json_t *details,
                   struct sbx_error *err);
 
-/* The entries of one kind, in order. A line that a kill cut short is passed over. */
+/* The entries of one kind, or with NULL all, in order. A line that a kill cut short is passed over.
+ */
 int sbx_audit_read(const char *run_folder, const char *event, json_t **entries,
                    struct sbx_error *err);

@@ -4,6 +4,7 @@
 #include "base/cancel.h"
 #include "base/stream.h"
 #include "policy/config.h"
+#include "sandbox/approver.h"
 
 enum sbx_audience {
     SBX_FOR_LOCAL = 1,  /* the user, at the command line */
@@ -38,6 +39,9 @@ struct sbx_context {
     const struct sbx_admission *admission; /* optional */
 
     const struct sbx_gateway *gateway; /* where a server publishes tunnels: sandbox/gateway.h */
+
+    const char *caller;           /* who that is, for the log; NULL to go by the audience */
+    struct sbx_approver approver; /* zeroed if there is nobody to ask */
 
     /* All optional. Without `on_output`, a command's output goes into its result. */
     void *user;

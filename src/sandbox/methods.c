@@ -144,7 +144,10 @@ static int note(struct sbx_supervisor *self, struct sbx_call *call, json_t **res
                 struct sbx_error *err)
 {
     (void)result;
+    static const char *const own[] = {"exec", "launch", "approval", "done", NULL};
     json_t *params = sbx_call_params(call);
+    if (sbx_matches_one_of(sbx_json_text(params, "event"), own))
+        return sbx_fail(err, SBX_DENIED, "only the supervisor writes the action log");
     return sbx_audit_add(&self->audit, sbx_json_text(params, "event"), json_incref(params), err);
 }
 
@@ -212,6 +215,7 @@ static const struct {
     {"keep", keep},
     {"stop", stop},
     {"note", note},
+    {"decide", sbx_supervisor_decide},
     {"await_ports", await_ports},
     {"tunnel_open", sbx_supervisor_open_tunnel},
     {"tunnel_close", sbx_supervisor_close_tunnel},

@@ -1,6 +1,7 @@
 /* Passes a client's call to the guest, and what the guest may answer with back. */
 #include "base/clock.h"
 #include "base/text.h"
+#include "sandbox/action.h"
 #include "sandbox/masking.h"
 #include "sandbox/supervision.h"
 
@@ -51,7 +52,8 @@ static const struct rule {
 struct relay {
     struct sbx_call *client;
     struct sbx_call *guest;
-    const json_t *secrets; /* to mask in what comes back, or NULL */
+    const json_t *secrets;     /* to mask in what comes back, or NULL */
+    struct sbx_action *action; /* if it starts a command */
 };
 
 static int forward(const struct sbx_message *message, struct sbx_call *to, struct sbx_error *err)
@@ -85,20 +87,22 @@ static int download(struct relay *relay, const struct rule *rule, json_t **resul
         if (!(rule->traits & DOWNLOADS) || message.kind == SBX_MESSAGE_EVENT)
             return sbx_fail(err, SBX_INTERNAL, "the guest sent what \"%s\" does not allow",
                             rule->method);
+        if (relay->action && message.kind == SBX_MESSAGE_DATA)
+            sbx_action_add_output(relay->action, &message);
         if (!relay->secrets && forward(&message, relay->client, err) < 0)
             return -1;
     }
 }
 
 static int pass_on(struct sbx_supervisor *self, struct sbx_call *call, const struct rule *rule,
-                   json_t **result, struct sbx_error *err)
+                   struct sbx_action *action, json_t **result, struct sbx_error *err)
 {
     /* The client sets the deadline, and cancels when it passes. */
     struct sbx_patience patience = {sbx_call_cancellation(call), SBX_NEVER};
-    /* Output that only passes through to the user is stored nowhere, and must arrive as it is. */
+    /* Output that only passes through to the user must arrive as it is. */
     bool masks = rule->traits & PRINTS && json_object_size(self->audit.secrets) &&
                  !sbx_json_bool(sbx_call_params(call), "passes_through");
-    struct relay relay = {call, .secrets = masks ? self->audit.secrets : NULL};
+    struct relay relay = {call, .secrets = masks ? self->audit.secrets : NULL, action};
     struct sbx_thread *uploader = NULL;
     if (sbx_call_start(self->guest, rule->method, sbx_call_params(call), patience, &relay.guest,
                        err) < 0)
@@ -117,12 +121,12 @@ static int pass_on(struct sbx_supervisor *self, struct sbx_call *call, const str
 }
 
 static int run_command(struct sbx_supervisor *self, struct sbx_call *call, const struct rule *rule,
-                       json_t **result, struct sbx_error *err)
+                       struct sbx_action *action, json_t **result, struct sbx_error *err)
 {
     struct sbx_roster_entry *entry = sbx_roster_enter(&self->roster, call);
     if (!entry)
         return sbx_fail_memory(err);
-    int status = pass_on(self, call, rule, result, err);
+    int status = pass_on(self, call, rule, action, result, err);
     sbx_supervisor_catch_up(self);
     sbx_roster_leave(&self->roster, entry, *result);
     return status;
@@ -131,7 +135,10 @@ static int run_command(struct sbx_supervisor *self, struct sbx_call *call, const
 /* Variables may hold secrets, so only their names are kept. */
 static json_t *request_for_audit(const json_t *params)
 {
+    static const char *const for_gate[] = {"by", "can_ask", "hears_gate", "awaits_gate"};
     json_t *copy = json_deep_copy(params);
+    for (size_t i = 0; i < SBX_COUNT(for_gate); i++)
+        json_object_del(copy, for_gate[i]);
     json_t *environment = json_object_get(copy, "env");
     const char *name = NULL;
     json_t *value = NULL;
@@ -143,7 +150,7 @@ static json_t *request_for_audit(const json_t *params)
 static json_t *outcome_for_audit(const char *method, const json_t *result,
                                  const struct sbx_error *err)
 {
-    static const char *const numbers[] = {"pid", "exit_code", "files", "bytes"};
+    static const char *const numbers[] = {"pid", "exit_code", "signal", "files", "bytes"};
     json_t *outcome = json_pack("{s:s}", "method", method);
     for (size_t i = 0; i < SBX_COUNT(numbers); i++)
         if (json_is_integer(json_object_get(result, numbers[i])))
@@ -211,6 +218,38 @@ static void leave(struct sbx_supervisor *self, int status, struct sbx_error *err
         sbx_wake_all(&self->changed);
 }
 
+static int reach_guest(struct sbx_supervisor *self, struct sbx_call *call, const struct rule *rule,
+                       struct sbx_action *action, json_t **result, struct sbx_error *err)
+{
+    int status =
+        rule->traits & SEES_HOST ? bring_up_to_date(self, self->backend->before_command, err) : 0;
+    if (status == 0)
+        status = (action ? run_command : pass_on)(self, call, rule, action, result, err);
+    if (rule->traits & SEES_HOST) /* what fails here is tried again before the next command */
+        bring_up_to_date(self, self->backend->after_command, &(struct sbx_error){0});
+    return status;
+}
+
+/* What cannot be recorded is not done. */
+static int carry_out(struct sbx_supervisor *self, struct sbx_call *call, const struct rule *rule,
+                     json_t **result, struct sbx_error *err)
+{
+    if (!(rule->traits & AUDITED))
+        return reach_guest(self, call, rule, NULL, result, err);
+    SBX_AUTO_ACTION struct sbx_action action = {self, call};
+    bool starts = rule->traits & STARTS;
+    json_t *entry = request_for_audit(sbx_call_params(call));
+    int status = starts ? sbx_action_begin(&action, entry, err)
+                        : sbx_audit_add(&self->audit, rule->method, entry, err);
+    if (status == 0)
+        status = reach_guest(self, call, rule, starts ? &action : NULL, result, err);
+    entry = outcome_for_audit(rule->method, *result, err);
+    if (starts)
+        sbx_action_end(&action, *result, entry);
+    sbx_audit_add(&self->audit, "done", entry, NULL);
+    return status;
+}
+
 int sbx_supervisor_relay(struct sbx_supervisor *self, struct sbx_call *call, json_t **result,
                          struct sbx_error *err)
 {
@@ -223,19 +262,7 @@ int sbx_supervisor_relay(struct sbx_supervisor *self, struct sbx_call *call, jso
     }
     if (enter(self, err) < 0)
         return -1;
-    /* What cannot be recorded is not done. */
-    bool audited = rule->traits & AUDITED;
-    int status = audited ? sbx_audit_add(&self->audit, rule->method,
-                                         request_for_audit(sbx_call_params(call)), err)
-                         : 0;
-    if (status == 0 && rule->traits & SEES_HOST)
-        status = bring_up_to_date(self, self->backend->before_command, err);
-    if (status == 0)
-        status = (rule->traits & STARTS ? run_command : pass_on)(self, call, rule, result, err);
-    if (rule->traits & SEES_HOST) /* what fails here is tried again before the next command */
-        bring_up_to_date(self, self->backend->after_command, &(struct sbx_error){0});
-    if (audited)
-        sbx_audit_add(&self->audit, "done", outcome_for_audit(rule->method, *result, err), NULL);
+    int status = carry_out(self, call, rule, result, err);
     leave(self, status, err);
     if (status < 0)
         sbx_mask_error(self->audit.secrets, err);

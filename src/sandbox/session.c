@@ -32,6 +32,8 @@ static int attach(const struct sbx_context *context, const char *id, const json_
     session->scratch = sbx_live_folder(sbx_config_text(context->config, SBX_SET_HOME), id);
     session->cancel = context->cancel;
     session->timeout = sbx_json_int(json_object_get(record, "policy"), "timeout_ms", -1);
+    session->approval_timeout =
+        sbx_json_int(json_object_get(json_object_get(record, "policy"), "gate"), "timeout_ms", 0);
     if (!session->id || !session->out)
         return sbx_fail_memory(err);
     if (sbx_backend_find(sbx_json_string(record, "backend"), &session->backend, err) < 0 ||
@@ -188,8 +190,10 @@ int sbx_session_call(struct sbx_session *session, const char *method, json_t *pa
 {
     SBX_AUTO_JSON json_t *owned = params;
     int64_t timeout = sbx_json_int(params, "timeout_ms", 0);
+    int64_t grace =
+        GRACE_MS + (sbx_json_bool(params, "hears_gate") ? session->approval_timeout : 0);
     struct sbx_patience patience = {session->cancel,
-                                    sbx_deadline_in(timeout < 0 ? -1 : timeout + GRACE_MS)};
+                                    sbx_deadline_in(timeout < 0 ? -1 : timeout + grace)};
     return sbx_call_start(session->peer, method, params, patience, out, err);
 }
 

@@ -11,8 +11,9 @@ struct sbx_session {
     char *out;     /* where its evidence goes */
     char *scratch; /* removed with the sandbox */
     const struct sbx_backend *backend;
-    json_t *status;  /* as of the start; NULL unless this client started it */
-    int64_t timeout; /* of a command, by the sandbox's policy; -1 if that sets none */
+    json_t *status;           /* as of the start; NULL unless this client started it */
+    int64_t timeout;          /* of a command, by the sandbox's policy; -1 if that sets none */
+    int64_t approval_timeout; /* how long its gate may hold one; 0 if it has none */
     struct sbx_cancel *cancel;
     struct sbx_peer *peer;
     bool owned; /* it ends when this is closed */

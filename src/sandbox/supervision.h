@@ -35,6 +35,7 @@ struct sbx_supervisor {
     struct sbx_audit audit;
     struct sbx_roster roster;
     struct sbx_cancel ending;
+    _Atomic int64_t commands; /* so far */
 
     struct sbx_mutex mutex;
     struct sbx_condition changed;
@@ -49,6 +50,7 @@ struct sbx_supervisor {
     int64_t expires;
     int64_t idle_limit; /* 0 is none */
     int64_t idle_since;
+    struct sbx_hearing *hearings; /* of the commands that wait for approval */
     int calls_in_guest;
     int machine_users;          /* who are using it without the mutex */
     struct sbx_tunnel *tunnels; /* oldest first */
@@ -102,6 +104,9 @@ sbx_supervisor_method sbx_supervisor_open_tunnel, sbx_supervisor_close_tunnel,
 void sbx_supervisor_add_tunnels(struct sbx_supervisor *self, json_t *tunnels);
 /* As sbx_roster_await_ports(). */
 void sbx_supervisor_await_tunnels(struct sbx_supervisor *self, int64_t deadline);
+
+/* gate.c: takes {id, answer, by} */
+sbx_supervisor_method sbx_supervisor_decide;
 
 /* relay.c: passes a call to the guest and back, if it is one that a client may make. */
 sbx_supervisor_method sbx_supervisor_relay;

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #define SPACE " \t\r\n"
@@ -103,25 +104,12 @@ static json_t *text_of(struct span raw)
 /* "2024-10-31T18:56:48.7286094Z"; 0 if it is not that. */
 static int64_t time_of(struct span text)
 {
-    static const char form[] = "####-##-##T##:##:##";
-    size_t length = strlen(form);
-    char start[sizeof form] = "";
-    if (text.size > length)
-        memcpy(start, text.start, length);
-    if (!sbx_matches_any_case(start, form))
-        return 0;
-    int64_t part[6] = {number_of((struct span){start, 4}, 10)};
-    for (size_t i = 1; i < SBX_COUNT(part); i++)
-        part[i] = number_of((struct span){start + 2 + 3 * i, 2}, 10);
-    /* In a year that starts with March, the leap day comes last. */
-    int64_t year = part[0] - (part[1] <= 2);
-    int64_t days = year * 365 + year / 4 - year / 100 + year / 400 +
-                   (153 * ((part[1] + 9) % 12) + 2) / 5 + part[2] - 719469;
-    int64_t time = (((days * 24 + part[3]) * 60 + part[4]) * 60 + part[5]) * 1000;
-    const char *digit = text.start + length + (text.start[length] == '.');
-    for (int64_t worth = 100; worth && *digit >= '0' && *digit <= '9'; worth /= 10)
-        time += worth * (*digit++ - '0');
-    return SBX_MAX(time, 0);
+    char start[sizeof "2024-10-31T18:56:48.728"];
+    int64_t time = 0;
+    snprintf(start, sizeof start, "%.*s", (int)SBX_MIN(text.size, sizeof start),
+             text.size ? text.start : "");
+    sbx_parse_timestamp(start, &time);
+    return time;
 }
 
 static struct span take_name(const char **at)

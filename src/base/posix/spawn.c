@@ -137,11 +137,11 @@ int sbx_spawn(const char *const *argv, const int *fds, int count, int *pid, stru
                : sbx_fail(err, SBX_NO_CAPACITY, "cannot start %s: too many processes", argv[0]);
 }
 
-int sbx_run_program(const char *const *argv, int64_t deadline, const struct sbx_cancel *cancel,
-                    int *exit_status, struct sbx_error *err)
+static int run(const char *const *argv, const int fds[3], int64_t deadline,
+               const struct sbx_cancel *cancel, int *exit_status, struct sbx_error *err)
 {
     int pid = 0;
-    if (sbx_spawn(argv, (int[]){-1, -1, -1}, 3, &pid, err) < 0)
+    if (sbx_spawn(argv, fds, 3, &pid, err) < 0)
         return -1;
     /* On a kernel without these, each wait below simply runs out. */
     SBX_AUTO_FD int ended = (int)syscall(SYS_pidfd_open, pid, 0);
@@ -162,4 +162,25 @@ int sbx_run_program(const char *const *argv, int64_t deadline, const struct sbx_
         return sbx_fail_os(err, "wait for %s", argv[0]);
     *exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     return 0;
+}
+
+int sbx_run_program(const char *const *argv, int64_t deadline, const struct sbx_cancel *cancel,
+                    int *exit_status, struct sbx_error *err)
+{
+    return run(argv, (int[]){-1, -1, -1}, deadline, cancel, exit_status, err);
+}
+
+int sbx_run_shell(const char *line, const char *const files[3], int64_t deadline,
+                  const struct sbx_cancel *cancel, int *exit_status, struct sbx_error *err)
+{
+    const int replace = O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC;
+    if (!files[0] || !files[1] || !files[2])
+        return sbx_fail_memory(err);
+    SBX_AUTO_FD int input = open(files[0], O_RDONLY | O_CLOEXEC);
+    SBX_AUTO_FD int output = input < 0 ? -1 : open(files[1], replace, 0600);
+    SBX_AUTO_FD int errors = output < 0 ? -1 : open(files[2], replace, 0600);
+    if (errors < 0)
+        return sbx_fail_os(err, "open %s", files[(input >= 0) + (output >= 0)]);
+    return run((const char *[]){"/bin/sh", "-c", line, NULL}, (int[]){input, output, errors},
+               deadline, cancel, exit_status, err);
 }
