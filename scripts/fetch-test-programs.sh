@@ -89,6 +89,14 @@ for package in docker-registry busybox-static; do
     mv "$work/$package" "$folder/$package"
 done
 
+if [[ ! -d $folder/conformance ]]; then
+    echo "Fetching MCP's conformance suite from npm, and the Node.js that it needs from conda-forge"
+    install_from_conda conformance nodejs=24
+    npm install --prefix "$work/conformance/suite" --ignore-scripts --no-audit --no-fund \
+        --loglevel=error @modelcontextprotocol/conformance@0.2.0-alpha.12 >/dev/null
+    mv "$work/conformance" "$folder/conformance"
+fi
+
 manifests=$(dirname "$0")/../tests/mcp
 if ! cmp -s "$manifests/package-lock.json" "$folder/node/package-lock.json"; then
     echo "Fetching the official MCP clients and the JavaScript linters from npm"

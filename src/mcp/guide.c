@@ -165,8 +165,11 @@ json_t *sbx_mcp_read_resource(const struct sbx_mcp_request *request)
         sbx_json_set_text(entry, "text", sbx_buf_text(&text));
         return sbx_rpc_result(json_pack("{s:[O]}", "contents", entry));
     }
-    return sbx_rpc_error(request->stateless ? SBX_RPC_INVALID_PARAMS : SBX_RPC_RESOURCE_NOT_FOUND,
-                         "there is no resource %.200s; resources/list names them", uri);
+    json_t *response =
+        sbx_rpc_error(request->stateless ? SBX_RPC_INVALID_PARAMS : SBX_RPC_RESOURCE_NOT_FOUND,
+                      "there is no resource %.200s; resources/list names them", uri);
+    json_object_set_new(json_object_get(response, "error"), "data", json_pack("{s:s}", "uri", uri));
+    return response;
 }
 
 static const struct prompt {

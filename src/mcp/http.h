@@ -17,5 +17,7 @@ struct sbx_mcp_endpoint {
  * sessions. What `context` points to must outlive the endpoint. */
 void sbx_mcp_answer_http(struct sbx_mcp_endpoint *endpoint, const struct sbx_context *context,
                          const char *caller, struct sbx_exchange *exchange);
-/* Cancels what is still at work. No request may be under way. */
+/* Cancels what is at work, so that requests end soon. */
+void sbx_mcp_endpoint_interrupt(struct sbx_mcp_endpoint *endpoint);
+/* No request may be under way. */
 void sbx_mcp_endpoint_close(struct sbx_mcp_endpoint *endpoint);

@@ -120,6 +120,13 @@ void sbx_mcp_session_end(struct sbx_mcp_session *session)
     sbx_mcp_wind_down(session->server);
 }
 
+void sbx_mcp_endpoint_interrupt(struct sbx_mcp_endpoint *endpoint)
+{
+    SBX_LOCKED(&endpoint->mutex);
+    for (struct sbx_mcp_session *each = endpoint->sessions; each; each = each->next)
+        sbx_mcp_wind_down(each->server);
+}
+
 void sbx_mcp_endpoint_close(struct sbx_mcp_endpoint *endpoint)
 {
     while (endpoint->sessions) {

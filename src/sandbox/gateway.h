@@ -7,9 +7,9 @@
 #include "wire/call.h"
 
 struct sbx_gateway {
-    const char *folder;
+    char *folder;
+    char *domain; /* in lower case */
     const char *scheme;
-    const char *domain;     /* in lower case */
     int port;               /* of its URLs; -1 for the scheme's own */
     const json_t *reserved; /* the host names that the API has */
 };

@@ -1,7 +1,9 @@
 /* What the server's files share. */
 #pragma once
 
+#include "mcp/http.h"
 #include "ops/op.h"
+#include "sandbox/gateway.h"
 #include "server/metrics.h"
 #include "server/store.h"
 
@@ -32,6 +34,9 @@ struct sbx_api {
     json_t *paths;            /* holds those of the routes that come from the operation table */
     json_t *no_roots;
     struct sbx_metrics metrics;
+    struct sbx_gateway gateway;
+    atomic_int visits; /* to tunnels, under way */
+    struct sbx_mcp_endpoint mcp;
     struct sbx_mutex admitting; /* from the count for a quota to the new record */
 
     struct sbx_mutex mutex;

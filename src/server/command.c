@@ -34,6 +34,15 @@ static const struct sbx_param tenant_rate = {
     {SBX_INTEGER, .least = 1, .most = 1 << 20},
     .fallback = "1000"};
 
+static const struct sbx_param tunnel_domain = {
+    "tunnel_domain", "DOMAIN[:PORT]", "Tunnels get names below it", .fallback = "localhost"};
+static const struct sbx_choice schemes[] = {{"http"}, {"https"}, {NULL}};
+static const struct sbx_param tunnel_scheme = {"tunnel_scheme",
+                                               "SCHEME",
+                                               "Of their URLs; https needs a proxy in front",
+                                               {SBX_CHOICE, schemes},
+                                               .fallback = "http"};
+
 static int serve(const struct sbx_request *request, json_t **result, struct sbx_error *err)
 {
     (void)result;
@@ -49,7 +58,7 @@ const struct sbx_op sbx_command_serve = {
                "them. It speaks no TLS: put a proxy in front.",
     .examples = SBX_EXAMPLES("sbx serve", "sbx serve --host sbx.example.org --tenant-sandboxes 20"),
     .params = SBX_PARAMS(&listen_at, &host, &max_ttl, &max_sandboxes, &tenant_sandboxes,
-                         &tenant_memory, &tenant_cpu, &tenant_rate),
+                         &tenant_memory, &tenant_cpu, &tenant_rate, &tunnel_domain, &tunnel_scheme),
     .on_this_machine = true,
     .run = serve,
 };

@@ -29,9 +29,11 @@ static json_t *describe_type(const struct sbx_param *param)
     return schema;
 }
 
+static json_t *describe_arguments(const struct sbx_op *op);
+
 static json_t *describe_param(const struct sbx_param *param)
 {
-    json_t *schema = describe_type(param);
+    json_t *schema = param->shape ? describe_arguments(param->shape) : describe_type(param);
     if (sbx_equal(param->placeholder, "NAME=VALUE"))
         schema = json_pack("{s:[s, s], s:O, s:o}", "type", "object", "array",
                            "additionalProperties", schema, "items", schema);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "http/url.h"
 #include "server/checks.h"
+#include "server/gateway.h"
 #include "server/log.h"
 #include "server/operations.h"
 #include "server/records.h"
@@ -212,7 +213,10 @@ static int dispatch(struct passage *self, json_t **answer, struct sbx_error *err
 {
     struct sbx_api_call *call = &self->call;
     const struct sbx_http *request = &call->http->request;
+    SBX_AUTO_FREE char *tunnel = sbx_tunnel_subdomain(call->api, sbx_http_field(request, "Host"));
     add_usual_fields(call);
+    if (tunnel)
+        return sbx_pass_to_tunnel(call, tunnel, err);
     if (sbx_check_host_and_origin(json_object_get(call->api->options, "host"),
                                   sbx_http_field(request, "Host"),
                                   sbx_http_field(request, "Origin"), err) < 0 ||

@@ -20,6 +20,12 @@ static const struct sbx_route *const declared[] = {
     &sbx_route_inspect,
     &sbx_route_delete,
     &sbx_route_file,
+    &sbx_route_tunnel_create,
+    &sbx_route_tunnel_list,
+    &sbx_route_tunnel_delete,
+    &sbx_route_tunnel_authorize,
+    &sbx_route_mcp,
+    &sbx_route_mcp_end,
     &sbx_route_operation,
     &sbx_route_cancel,
 };

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "http/url.h"
 #include "policy/isolation.h"
+#include "server/gateway.h"
 #include "server/log.h"
 #include "server/operation.h"
 #include "server/router.h"
@@ -26,6 +27,8 @@ static void api_free(struct sbx_api **variable)
     if (!api)
         return;
     sbx_tenants_free(api);
+    free(api->gateway.folder);
+    free(api->gateway.domain);
     sbx_store_close(&api->store);
     sbx_metrics_free(&api->metrics);
     json_decref(api->paths);
@@ -94,9 +97,11 @@ static int run(struct sbx_api *api, struct sbx_authority *at, struct sbx_cancel 
     struct sbx_http_service service = sbx_router(api);
     struct sbx_http_server *http = NULL;
     api->port = at->port;
+    sbx_gateway_note_port(api, at->port);
     if (sbx_http_server_start(at->host, &api->port, &service, &http, err) < 0)
         return -1;
     at->port = api->port;
+    sbx_gateway_note_port(api, at->port);
     announce(at);
 
     struct sbx_cancel_watch watch = {interrupt, api};
@@ -105,7 +110,9 @@ static int run(struct sbx_api *api, struct sbx_authority *at, struct sbx_cancel 
         interrupt(api);
     sbx_keep_up(api);
     sbx_cancel_unwatch(cancel, &watch);
+    sbx_mcp_endpoint_interrupt(&api->mcp);
     sbx_http_server_stop(http);
+    sbx_mcp_endpoint_close(&api->mcp);
     return 0;
 }
 
@@ -120,9 +127,10 @@ int sbx_serve(const struct sbx_context *context, const json_t *options, struct s
     struct sbx_authority at;
     if (!api->no_roots)
         return sbx_fail_memory(err);
-    if (check_options(api, &at, err) < 0 || lock_home(home, &lock, err) < 0 ||
-        sbx_store_open(home, false, &api->store, err) < 0 || sbx_routes_make(api, err) < 0 ||
-        sbx_recover(api, err) < 0 || run(api, &at, context->cancel, err) < 0)
+    if (check_options(api, &at, err) < 0 || sbx_gateway_configure(api, err) < 0 ||
+        lock_home(home, &lock, err) < 0 || sbx_store_open(home, false, &api->store, err) < 0 ||
+        sbx_routes_make(api, err) < 0 || sbx_recover(api, err) < 0 ||
+        run(api, &at, context->cancel, err) < 0)
         return -1;
     bool is_drained = sbx_operations_drain(api, sbx_deadline_in(DRAIN_MS));
     sbx_log_info("stopped", json_object());

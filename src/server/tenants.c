@@ -57,6 +57,7 @@ static struct sbx_tenant *tenant_new(struct sbx_api *api, const char *name)
         .roots_hint = "a remote caller cannot name a path on the server",
         .base_folder = sbx_tenant_home(self),
         .admission = &self->admission,
+        .gateway = &api->gateway,
         .output_limit = OUTPUT_LIMIT,
     };
     if (self->name && sbx_tenant_home(self))
