@@ -21,7 +21,8 @@ endif()
 layer(workspace zlib)
 layer(backend)
 # What needs no Windows is built everywhere, so that its tests run under the sanitizers.
-file(GLOB sources CONFIGURE_DEPENDS backend/wsb/*.c backend/wsb/${SBX_PLATFORM}/*.c)
+file(GLOB sources CONFIGURE_DEPENDS backend/wsb/*.c backend/wsb/${SBX_PLATFORM}/*.c
+  backend/appcontainer/*.c backend/appcontainer/${SBX_PLATFORM}/*.c)
 target_sources(sbx_backend PRIVATE ${sources})
 layer(sandbox)
 layer(analysis)

@@ -25,6 +25,7 @@ endforeach()
 if(WIN32)
   add_subdirectory(programs)
   add_subdirectory(wsb_double)
+  add_subdirectory(container_double)
   return()
 endif()
 

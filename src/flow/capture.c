@@ -7,6 +7,7 @@
 #include "flow/evidence.h"
 
 enum {
+    LAST_WORDS_SIZE = 8192,
     DEFAULT_LIMIT = 1 << 20,
     LARGEST_FILE = 1 << 30
 };
@@ -29,6 +30,7 @@ void sbx_capture_free(struct sbx_capture *capture)
         sbx_stream_close(&capture->outputs[i].file);
         free(capture->outputs[i].path);
     }
+    sbx_buf_free(&capture->last_words);
 }
 
 /* All so far is in the head: move it to a file, and its second half to the tail. */
@@ -106,4 +108,14 @@ int sbx_describe_output(const struct sbx_context *context, struct sbx_session *s
     if (sbx_json_bool(message.json, "truncated"))
         sbx_json_set_bool(result, "truncated", true);
     return 0;
+}
+
+void sbx_keep_tail(struct sbx_buf *tail, const char *data, size_t size)
+{
+    size_t added = SBX_MIN(size, LAST_WORDS_SIZE);
+    size_t kept = SBX_MIN(tail->size, LAST_WORDS_SIZE - added);
+    if (kept)
+        memmove(tail->data, tail->data + tail->size - kept, kept);
+    sbx_buf_truncate(tail, kept);
+    sbx_buf_add(tail, data + size - added, added);
 }

@@ -14,6 +14,7 @@ struct sbx_capture {
         char *path;
         struct sbx_stream *file;
     } outputs[2];
+    struct sbx_buf last_words; /* the end of both together, also when they are only passed on */
 };
 
 #define SBX_AUTO_CAPTURE SBX_AUTO(sbx_capture_free)
@@ -30,3 +31,6 @@ void sbx_capture_describe(const struct sbx_capture *capture, json_t *result);
 /* Likewise for all that a launched program has written so far. */
 int sbx_describe_output(const struct sbx_context *context, struct sbx_session *session, int64_t pid,
                         json_t *result, struct sbx_error *err);
+
+/* Keeps the end of an output, to see what a command ran into. */
+void sbx_keep_tail(struct sbx_buf *tail, const char *data, size_t size);

@@ -125,8 +125,10 @@ int sbx_stream_command(const struct sbx_context *context, struct sbx_session *se
                 return -1;
             continue;
         }
+        if (capture)
+            sbx_keep_tail(&capture->last_words, message.data, message.size);
         int status =
-            context->on_output
+ context->on_output
                 ? context->on_output(context->user, message.stream, message.data, message.size, err)
                 : sbx_capture_add(capture, message.stream, message.data, message.size, err);
         if (status < 0)
@@ -222,6 +224,15 @@ static void describe_end(const struct sbx_backend *backend, const json_t *comman
     note_stub(backend, state, result);
 }
 
+static void explain(struct sbx_session *session, const json_t *state, const char *output,
+                    json_t *result)
+{
+    SBX_AUTO_JSON json_t *status = NULL;
+    if (session->backend->explain_failure && sbx_json_int(result, "exit_code", -1) != 0 &&
+        sbx_session_ask(session, "status", NULL, &status, NULL) == 0)
+        session->backend->explain_failure(status, state, output, json_object_get(result, "notes"));
+}
+
 int sbx_exec(const struct sbx_context *context, struct sbx_session *session, json_t *command,
              json_t **result, struct sbx_error *err)
 {
@@ -245,11 +256,13 @@ int sbx_exec(const struct sbx_context *context, struct sbx_session *session, jso
                                                  : SBX_STATUS_NOT_FOUND);
         sbx_json_append(outcome, "notes",
                         sbx_json_format("%s%s%s", err->message, *err->hint ? "; " : "", err->hint));
+        sbx_buf_add_text(&capture.last_words, err->message);
     } else {
         return -1;
     }
     json_array_extend(json_object_get(outcome, "notes"), json_object_get(state, "refusals"));
     sbx_describe_risk(state, outcome);
+    explain(session, state, sbx_buf_text(&capture.last_words), outcome);
     sbx_capture_describe(&capture, outcome);
     return sbx_json_give(SBX_TAKE(outcome), result, err);
 }

@@ -17,7 +17,6 @@ enum {
     SIGNAL_TIMEOUT_MS = 5000,
     INTERRUPTS_PASSED_ON = 2, /* in a row; the next one ends the command */
     ROW_MS = 2000,
-    TAIL_SIZE = 8192,
 };
 
 /* Linux's, whatever the host. */
@@ -73,22 +72,12 @@ static bool pass_signal(void *pointer, int number)
                         NULL) == 0;
 }
 
-static void keep_tail(struct sbx_buf *tail, const char *data, size_t size)
-{
-    size_t added = SBX_MIN(size, TAIL_SIZE);
-    size_t kept = SBX_MIN(tail->size, TAIL_SIZE - added);
-    if (kept)
-        memmove(tail->data, tail->data + tail->size - kept, kept);
-    sbx_buf_truncate(tail, kept);
-    sbx_buf_add(tail, data + size - added, added);
-}
-
 static int take_output(void *pointer, int stream, const char *data, size_t size,
                        struct sbx_error *err)
 {
     struct running *self = pointer;
     const struct sbx_context *context = self->context;
-    keep_tail(&self->tails[stream != 1], data, size);
+    sbx_keep_tail(&self->tails[stream != 1], data, size);
     if (!context->on_output)
         return sbx_capture_add(&self->capture, stream, data, size, err);
     /* Whoever asks for a terminal wants it obeyed, not shown. */

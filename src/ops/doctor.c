@@ -51,17 +51,22 @@ static void check_backend(const struct sbx_context *context, const struct sbx_ba
 }
 
 /* Unless one backend was asked about, the one for commands is checked too, under its name. */
-static void check_other_backend(const struct sbx_context *context, const struct sbx_backend *first,
-                                json_t *checks, json_t *usable)
+static struct sbx_selftest_subject check_other_backend(const struct sbx_context *context, const struct sbx_backend *first,
+ json_t *checks, json_t *usable)
 {
     const char *name = sbx_config_text(context->config, SBX_SET_PROCESS_BACKEND);
     const struct sbx_backend *backend = NULL;
     SBX_AUTO_JSON json_t *own = json_array();
     if (sbx_backend_find_for_commands(name, &backend, &(struct sbx_error){0}) < 0 ||
         backend == first)
-        return;
-    check_backend(context, backend, own);
-    if (has_no_failure(own))
+        return (struct sbx_selftest_subject){0};
+    const char *absence = backend->why_absent ? backend->why_absent() : NULL;
+    if (absence)
+        sbx_add_check(own, "system", SBX_CHECK_WARNING, absence, NULL);
+    else
+        check_backend(context, backend, own);
+    bool is_usable = !absence && has_no_failure(own);
+    if (is_usable)
         json_array_append_new(usable, json_string(backend->name));
     size_t index = 0;
     json_t *check = NULL;
@@ -69,6 +74,7 @@ static void check_other_backend(const struct sbx_context *context, const struct 
         json_object_set_new(check, "name",
                             sbx_json_format("%s %s", backend->name, sbx_json_text(check, "name")));
     json_array_extend(checks, own);
+    return (struct sbx_selftest_subject){backend, is_usable, absence};
 }
 
 static int doctor(const struct sbx_request *request, json_t **result, struct sbx_error *err)
@@ -91,14 +97,15 @@ static int doctor(const struct sbx_request *request, json_t **result, struct sbx
     bool is_usable = backend && has_no_failure(checks);
     if (is_usable)
         json_array_append_new(usable, json_string(backend->name));
+    struct sbx_selftest_subject subjects[2] = {{backend, is_usable}};
     if (!wanted)
-        check_other_backend(request->context, backend, checks, usable);
+        subjects[1] = check_other_backend(request->context, backend, checks, usable);
     bool ok = has_no_failure(checks);
     SBX_AUTO_JSON json_t *found =
         json_pack("{s:b, s:s, s:s?, s:o, s:o}", "ok", ok, "version", SBX_VERSION, "backend",
                   backend ? backend->name : wanted, "checks", checks, "usable", usable);
     if (found && sbx_json_bool(request->args, "selftest") &&
-        sbx_selftest(request->context, is_usable ? backend : NULL, found, err) < 0)
+        sbx_selftest(request->context, subjects, found, err) < 0)
         return -1;
     return sbx_json_give(SBX_TAKE(found), result, err);
 }

@@ -123,6 +123,8 @@ static int start_in_background(const struct sbx_context *context, struct sbx_ses
 {
     if (!json_array_size(argv))
         return 0;
+    if (!session->backend->is_posix && session->backend->takes_policy)
+        return sbx_session_ask(session, "launch", json_pack("{s:O}", "argv", argv), NULL, err);
     if (!session->backend->is_posix) {
         sbx_fail(err, SBX_UNSUPPORTED, "the %s backend takes no start-up command",
                  session->backend->name);

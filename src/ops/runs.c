@@ -123,6 +123,11 @@ static int collect_garbage(const struct sbx_request *request, json_t **result,
             (*backend)->prune_cache(sbx_config_text(config, SBX_SET_CACHE),
                                     json_object_get(done, "cache_removed"), err) < 0)
             return -1;
+    json_object_set_new(done, "grants_revoked", json_array());
+    for (const struct sbx_backend *const *backend = sbx_backends; *backend; backend++)
+        if ((*backend)->revoke_grants &&
+            (*backend)->revoke_grants(request->context->cancel, done, err) < 0)
+            return -1;
     return sbx_json_give(SBX_TAKE(done), result, err);
 }
 
@@ -134,6 +139,10 @@ static void render_gc(const json_t *result, struct sbx_buf *out)
         json_array_size(json_object_get(result, "cleared")),
         json_array_size(json_object_get(result, "runs_removed")),
         json_array_size(json_object_get(result, "cache_removed")));
+    size_t revoked = json_array_size(json_object_get(result, "grants_revoked"));
+    if (revoked)
+        sbx_line(out, "Grants of access to your files revoked: %zu.", revoked);
+    sbx_note_lines(out, result);
 }
 
 const struct sbx_op sbx_op_gc = {
@@ -141,7 +150,8 @@ const struct sbx_op sbx_op_gc = {
     .group = SBX_GROUP_HOUSEKEEPING,
     .summary = "Remove what dead sandboxes left, old runs, and unused images",
     .details = "It never touches a running sandbox, the current Wine prefix, or an image that a "
-               "sandbox or a checkpoint stands on.",
+               "sandbox or a checkpoint stands on. On Windows it also revokes the access to "
+ "files that AppContainers were granted.",
     .examples = SBX_EXAMPLES("sbx gc", "sbx gc --older-than 7d"),
     .params = SBX_PARAMS(&older_than),
     .run = collect_garbage,

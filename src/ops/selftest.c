@@ -20,8 +20,10 @@ struct selftest {
     const struct sbx_backend *backend;
     json_t *result;
     char *samples;
+    char *project; /* to remove afterwards, or NULL */
     json_t *variables;
     struct sbx_buf last_file;
+    const char *absence;  /* why no check applies, or NULL */
     const char *obstacle; /* why no more checks can run, or NULL */
 };
 
@@ -35,6 +37,9 @@ static void end_sandbox(struct selftest *test)
 static void selftest_free(struct selftest *test)
 {
     end_sandbox(test);
+    if (test->project)
+        sbx_remove_tree(test->project, NULL);
+    free(test->project);
     free(test->samples);
     json_decref(test->variables);
     sbx_buf_free(&test->last_file);
@@ -68,7 +73,9 @@ static const char *why_network_does_not_apply(const struct selftest *test, const
     enum sbx_network most = SBX_NETWORK_ON;
     if (!flag)
         return NULL;
-    enum sbx_network network = sbx_network_from_name(strchr(flag, ' ') + 1);
+    const char *value = strchr(flag, ' ') + 1;
+    SBX_AUTO_FREE char *name = sbx_format("%.*s", (int)strcspn(value, " "), value);
+    enum sbx_network network = sbx_network_from_name(name);
     if (!(test->backend->networks & 1U << network))
         return "the backend has no such mode";
     return sbx_config_network(test->context.config, &most) && network > most
@@ -98,9 +105,11 @@ static char *with_variables(const struct selftest *test, const char *command)
     struct sbx_buf line = {0};
     while (*command) {
         size_t length = *command == '$' ? strcspn(command, " ") : 1;
-        if (*command == '$')
-            sbx_buf_add_json(&line, json_object_getn(test->variables, command + 1, length - 1),
-                             JSON_ENCODE_ANY);
+        const json_t *value = json_object_getn(test->variables, command + 1, length - 1);
+        if (json_is_string(value))
+            sbx_buf_printf(&line, "\"%s\"", json_string_value(value));
+        else if (value)
+            sbx_buf_add_json(&line, value, JSON_ENCODE_ANY);
         else
             sbx_buf_add_char(&line, *command);
         command += length;
@@ -211,6 +220,10 @@ static void set_status(json_t *row, const char *status, const char *detail)
 
 static void run_check(struct selftest *test, const struct sbx_selftest_check *check, json_t *row)
 {
+    if (test->absence) {
+        set_status(row, "not_applicable", test->absence);
+        return;
+    }
     const char *excuse = test->obstacle ? test->obstacle : why_it_does_not_apply(test, check);
     if (excuse) {
         set_status(row, test->obstacle ? "not_run" : "not_applicable", excuse);
@@ -244,13 +257,50 @@ static int save_report(json_t *result, struct sbx_error *err)
     return sbx_replace_file(sbx_json_string(result, "report"), &report, err);
 }
 
-int sbx_selftest(const struct sbx_context *context, const struct sbx_backend *backend,
+/* NULL if there are none for such a backend. */
+static const struct sbx_selftest_check *checks_for(const struct sbx_backend *backend)
+{
+    if (!backend->takes_policy)
+        return sbx_selftest_checks;
+    return backend->is_posix ? NULL : sbx_selftest_command_checks;
+}
+
+/* Not in SBX_HOME, which can hold no workspace. */
+static int make_project(struct selftest *test, struct sbx_error *err)
+{
+    SBX_AUTO_FREE char *temporary = sbx_environment("TEMP");
+    SBX_AUTO_FREE char *name = sbx_format("sbx-selftest-%08x", (unsigned)sbx_random());
+    if (!temporary)
+        return sbx_fail(err, SBX_INVALID_REQUEST, "the self-test needs the variable TEMP");
+    test->project = sbx_path_join(temporary, name);
+    return sbx_selftest_make_project(test->project, test->variables, err);
+}
+
+/* The report is saved as it grows: a self-test that has to be killed is worth a bug too. */
+static int run_checks(struct selftest *test, const struct sbx_context *context,
+                      const struct sbx_selftest_check *check, size_t *row, struct sbx_error *err)
+{
+    if (check == sbx_selftest_command_checks && !test->obstacle && make_project(test, err) < 0)
+        return -1;
+    for (; check && check->name; check++) {
+        if (save_report(test->result, err) < 0 || sbx_cancel_check(context->cancel, err) < 0)
+            return -1;
+        sbx_progress(context, "self-test: %s", check->name);
+        run_check(test, check, json_array_get(json_object_get(test->result, "selftest"), (*row)++));
+    }
+    return 0;
+}
+
+int sbx_selftest(const struct sbx_context *context, const struct sbx_selftest_subject subjects[2],
                  json_t *result, struct sbx_error *err)
 {
-    if (backend && backend->takes_policy) {
+    const struct sbx_selftest_check *const checks[] = {
+        subjects[0].backend ? checks_for(subjects[0].backend) : sbx_selftest_checks,
+        subjects[1].backend ? checks_for(subjects[1].backend) : NULL};
+    if (!checks[0]) {
         sbx_fail(err, SBX_INVALID_REQUEST,
                  "the self-test needs a Windows desktop, and the %s backend has none",
-                 backend->name);
+                 subjects[0].backend->name);
         return sbx_hint(err, "leave --backend out");
     }
     SBX_AUTO_FREE char *guest = sbx_known_folder(SBX_FOLDER_GUEST);
@@ -258,32 +308,30 @@ int sbx_selftest(const struct sbx_context *context, const struct sbx_backend *ba
     SBX_AUTO(selftest_free)
     struct selftest test = {
         .context = {context->config, SBX_FOR_LOCAL, context->cancel, .output_limit = OUTPUT_LIMIT},
-        .backend = backend,
         .result = result,
         .samples = sbx_path_join(installed, "samples"),
         .variables = json_pack("{s:i}", "pid", 0),
-        .obstacle = backend ? NULL : "the host is not ready",
-    };
+        };
     test.context.base_folder = test.samples;
     const char *home = sbx_config_text(context->config, SBX_SET_HOME);
     SBX_AUTO_FREE char *report = sbx_path_join(home, "selftest.md");
     sbx_json_set_text(result, "report", report);
     sbx_json_set_text(result, "started_at", sbx_timestamp_text(sbx_wall_clock()).text);
-    for (const struct sbx_selftest_check *check = sbx_selftest_checks; check->name; check++)
+    for (size_t i = 0; i < SBX_COUNT(checks); i++)
+ for (const struct sbx_selftest_check *check = checks[i]; check && check->name; check++)
         sbx_json_append(result, "selftest",
                         json_pack("{s:s, s:s, s:s, s:i}", "name", check->name, "status", "not_run",
                                   "detail", "the self-test was interrupted", "duration_ms", 0));
     if (sbx_make_folders(home, err) < 0)
         return -1;
 
-    /* The report is saved as it grows: a self-test that has to be killed is worth a bug too. */
-    size_t index = 0;
-    json_t *row = NULL;
-    json_array_foreach(json_object_get(result, "selftest"), index, row) {
-        if (save_report(result, err) < 0 || sbx_cancel_check(context->cancel, err) < 0)
+    size_t row = 0;
+    for (size_t i = 0; i < SBX_COUNT(checks); i++) {
+        test.backend = subjects[i].backend;
+        test.absence = subjects[i].absence;
+        test.obstacle = subjects[i].is_usable ? NULL : "the host is not ready";
+        if (run_checks(&test, context, checks[i], &row, err) < 0)
             return -1;
-        sbx_progress(context, "self-test: %s", sbx_selftest_checks[index].name);
-        run_check(&test, &sbx_selftest_checks[index], row);
     }
     return save_report(result, err);
 }

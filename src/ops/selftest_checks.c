@@ -8,7 +8,7 @@ enum {
     LONGEST_SHOWN = 500
 };
 
-#define STEPS(...) ((const struct sbx_check_step[]){__VA_ARGS__, {NULL}})
+#define STEPS SBX_STEPS
 
 #define HELLO "C:\\apps\\hello.exe"
 #define WINFORMS "C:\\apps\\winforms\\"

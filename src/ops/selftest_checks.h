@@ -16,6 +16,8 @@ enum sbx_file_proof {
     SBX_PROVE_CHANGED, /* its `path` differs from that of the last step with this proof, if any */
 };
 
+#define SBX_STEPS(...) ((const struct sbx_check_step[]){__VA_ARGS__, {NULL}})
+
 struct sbx_check_step {
     /* As a line of a .sbx file, in the samples' folder. $pid is the program last launched, and $x
      * and $y are the middle of the last control. */
@@ -34,6 +36,11 @@ struct sbx_selftest_check {
 
 /* Ends with a NULL name. Those that work inside a sandbox come first, and share one. */
 extern const struct sbx_selftest_check sbx_selftest_checks[];
+
+/* Likewise, for a Windows backend that runs commands on a workspace. */
+extern const struct sbx_selftest_check sbx_selftest_command_checks[];
+/* Fills a new folder with the files that those need, and sets the variables that name them. */
+int sbx_selftest_make_project(const char *folder, json_t *variables, struct sbx_error *err);
 
 /* Fails with SBX_FAILED, naming the key, unless `result` holds what a step's `expected` asks for.
  */

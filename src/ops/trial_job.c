@@ -30,6 +30,8 @@ static int run_trial(const struct sbx_context *context, const struct sbx_backend
     SBX_AUTO_JSON json_t *args =
         json_pack("{s:s, s:s, s:s, s:i}", "backend", backend->name, "workspace", project, "command",
                   "echo trial > file", "timeout", 60);
+    if (backend->revoke_grants) /* or the trial would leave grants on the user's tools */
+        sbx_json_set_text(args, "mirror_env", "none");
     if (sbx_make_folders(project, err) < 0 ||
         sbx_op_perform(&sbx_op_job, &own, args, result, err) < 0)
         return -1;

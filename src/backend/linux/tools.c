@@ -8,15 +8,9 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "policy/tools.h"
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-static const char *const *const usual_tools =
-    LIST("bun", "bundle", "cargo", "cc", "clang", "clang++", "cmake", "corepack", "ctest", "deno",
-         "dotnet", "g++", "gcc", "gem", "git", "git-lfs", "go", "gofmt", "gradle", "java", "javac",
-         "jq", "just", "make", "meson", "mvn", "ninja", "node", "npm", "npx", "perl", "php", "pip",
-         "pip3", "pnpm", "poetry", "pytest", "python", "python3", "python3.#", "python3.##", "rg",
-         "ruby", "ruff", "rustc", "rustup", "tox", "tsc", "uv", "uvx", "yarn", "zig");
 
 /* What stays of the system's programs when tools stand alone: git runs its scripts with these. */
 static const char *const *const script_helpers =
@@ -55,7 +49,7 @@ static const char *const *const tool_variables =
 
 struct mirror {
     struct sbx_sight *sight;
-    const json_t *tools; /* empty for the usual ones */
+    const json_t *policy;
     bool is_full;
     bool is_offline;
     struct sbx_names path;
@@ -63,11 +57,7 @@ struct mirror {
 
 static bool is_wanted(const struct mirror *self, const char *name)
 {
-    for (size_t i = 0; i < json_array_size(self->tools); i++)
-        if (sbx_equal(name, json_string_value(json_array_get(self->tools, i))))
-            return true;
-    return self->is_full ||
-           (!json_array_size(self->tools) && sbx_matches_one_of(name, usual_tools));
+    return self->is_full || sbx_policy_wants_tool(self->policy, name);
 }
 
 static bool has(const char *folder, const char *name)
@@ -299,7 +289,7 @@ void sbx_sight_add_tools(struct sbx_sight *sight, const struct sbx_spec *spec)
 {
     const char *mode = sbx_json_string(spec->policy, "mirror_env");
     bool are_alone = sbx_json_bool(spec->policy, "tools_alone");
-    struct mirror self = {sight, json_object_get(spec->policy, "tools"),
+    struct mirror self = {sight, spec->policy,
                           sbx_equal(mode, "full") && !are_alone,
                           spec->network <= SBX_NETWORK_FIREWALL};
     SBX_AUTO_FREE char *extra = sbx_sight_follow(sight, spec->tools_dir);
