@@ -1,10 +1,12 @@
 """A little internet in a network namespace that leads nowhere.
 
 As a script, `internet.py FOLDER COMMAND…` serves FOLDER on two ports and plays an upstream proxy on
-a third, for as long as the command runs. What each is asked goes to FOLDER/asked.jsonl.
+a third, for as long as the command runs. What each is asked goes to FOLDER/asked.jsonl. If FOLDER has
+a certificate, a fourth port speaks TLS.
 """
 
 import json
+import ssl
 import subprocess
 import sys
 import threading
@@ -16,7 +18,7 @@ from urllib.parse import urlsplit
 from hosts import in_namespaces
 
 PUBLIC, PRIVATE = "192.0.2.1", "10.9.8.7"
-PORT, SECOND_PORT, UPSTREAM_PORT = 8080, 8081, 3128
+PORT, SECOND_PORT, UPSTREAM_PORT, TLS_PORT = 8080, 8081, 3128, 8443
 NAMES = f"""127.0.0.1 localhost loop.test
 {PUBLIC} one.test two.test a.one.test both.test
 {PRIVATE} inner.test both.test
@@ -36,6 +38,15 @@ class Internet:
             mount --bind {folder}/hosts /etc/hosts
             if [ -d /dev/net ]; then mount -t tmpfs none /dev/net; fi"""
         self.prefix = [*in_namespaces(script, "--net"), sys.executable, "-B", __file__, folder]
+
+    def certify(self, *names):
+        """Gives the TLS port a certificate for these names, and returns that of its authority."""
+        new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
+        script = f"""{new} -subj /CN=authority -keyout ca.key -out ca.pem
+            {new} -subj /CN=server -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key \
+                -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:{',DNS:'.join(names)}"""
+        subprocess.run(["sh", "-ec", script], cwd=self.folder, check=True, capture_output=True)
+        return (self.folder / "ca.pem").read_text()
 
     def asked(self):
         return [json.loads(line) for line in (self.folder / "asked.jsonl").read_text().splitlines()]
@@ -83,7 +94,12 @@ class Server(ThreadingHTTPServer):
 
 
 if __name__ == "__main__":
-    for port in PORT, SECOND_PORT, UPSTREAM_PORT:
+    certificate = Path(sys.argv[1], "server.pem")
+    for port in PORT, SECOND_PORT, UPSTREAM_PORT, *[TLS_PORT] * certificate.exists():
         server = Server(("", port), partial(Handler, directory=sys.argv[1]))
+        if port == TLS_PORT:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate, certificate.with_suffix(".key"))
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, daemon=True).start()
     sys.exit(subprocess.call(sys.argv[2:]))

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from apps import both_widths, program
-from internet import PORT, PRIVATE, PUBLIC, SECOND_PORT, UPSTREAM_PORT, Internet
+from internet import PORT, PRIVATE, PUBLIC, SECOND_PORT, TLS_PORT, UPSTREAM_PORT, Internet
 from projects import Jobs, write
 
 CURL = "curl -sS --max-time 60"
@@ -103,6 +103,22 @@ def test_a_request_and_a_tunnel_are_recorded_with_their_bytes_and_command(sbx, j
         assert (entry["outcome"], entry["process"]) == ("allowed", "curl")
         assert entry["commands"] == [f"sh -ec {script}"]
         assert 50 < entry["bytes_sent"] < 500 and 0 < entry["bytes_received"] - 5_120_000 < 500
+
+
+def test_tls_runs_from_end_to_end_through_a_tunnel(sbx, job, internet):
+    write(sbx.folder / "project", {"ca.pem": internet.certify("one.test", "two.test")})
+    (internet.folder / "large").write_bytes(large := bytes(range(256)) * 20_000)
+    url = f"https://one.test:{TLS_PORT}"
+    script = f"""{CURL} --cacert ca.pem {url}/large | cksum
+        {CURL} {url}/hello || echo untrusted $?
+        {CURL} --cacert ca.pem https://two.test:{TLS_PORT}/hello || echo refused $?"""
+    result = job(*ALLOW_ONE, script)
+    expected = subprocess.check_output(["cksum"], input=large).decode()
+    assert result["stdout"] == f"{expected}untrusted 60\nrefused 56\n"
+    assert [each["line"] for each in internet.asked()] == ["GET /large HTTP/1.1"]
+    recorded = sorted((each["host"], each["outcome"]) for each in attempts(sbx, result))
+    assert recorded == [("one.test", "allowed")] * 2 + [("two.test", "refused")]
+    assert max(each["bytes_received"] for each in attempts(sbx, result)) > len(large)
 
 
 def test_uploads_arrive_whole_and_headers_are_written_anew(job, internet):

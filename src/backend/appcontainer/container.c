@@ -88,16 +88,16 @@ static int hold_capability(struct container *self, const char *capability, struc
                : 0;
 }
 
-static int grant_lasting(struct container *self, struct sbx_journal *journal,
+static int grant_lasting(struct container *self, struct sbx_grants *journal,
                          const struct sbx_boot *boot, const struct sbx_grant *grant,
                          struct sbx_error *err)
 {
-    const char *capability = sbx_journal_find(journal, grant);
+    const char *capability = sbx_grants_find(journal, grant);
     if (!capability && grant->access != SBX_ACCESS_PASS) {
         SBX_AUTO_FREE char *text = sbx_format("opening %s to sandboxes, once", grant->path);
         boot->progress(boot->context, text ? text : "");
     }
-    if (capability || sbx_journal_grant(journal, grant, &capability, err) == 0)
+    if (capability || sbx_grants_make(journal, grant, &capability, err) == 0)
         return hold_capability(self, capability, err);
     if (!grant->is_optional)
         return -1;
@@ -110,9 +110,9 @@ static int grant_lasting(struct container *self, struct sbx_journal *journal,
 static int take_lease(struct container *self, const struct sbx_container_host *host,
                       const struct sbx_boot *boot, struct sbx_error *err)
 {
-    SBX_AUTO_JOURNAL struct sbx_journal journal = {0};
-    if (sbx_journal_open(host->calls, host->journal, boot->cancel, &journal, err) < 0 ||
-        sbx_journal_lease(&journal, &self->plan, &self->lease, err) < 0)
+    SBX_AUTO_GRANTS struct sbx_grants journal = {0};
+    if (sbx_grants_open(host->calls, host->journal, boot->cancel, &journal, err) < 0 ||
+        sbx_grants_lease(&journal, &self->plan, &self->lease, err) < 0)
         return -1;
     for (size_t i = 0; i < self->plan.grant_count; i++)
         if (!self->plan.grants[i].is_own &&
@@ -282,10 +282,10 @@ void sbx_container_destroy(const struct sbx_container_host *host, struct sbx_mac
         release((struct container *)machine);
     /* Whoever has the journal now sweeps when their own sandbox ends, so there is no waiting. */
     struct sbx_cancel no_waiting = {.requested = true};
-    SBX_AUTO_JOURNAL struct sbx_journal journal = {0};
+    SBX_AUTO_GRANTS struct sbx_grants journal = {0};
     struct sbx_error err;
-    if (sbx_journal_open(host->calls, host->journal, &no_waiting, &journal, &err) < 0 ||
-        sbx_journal_sweep(&journal, &err) < 0)
+    if (sbx_grants_open(host->calls, host->journal, &no_waiting, &journal, &err) < 0 ||
+        sbx_grants_sweep(&journal, &err) < 0)
         sbx_debug(SBX_DEBUG_INFO, "%s", err.message);
 }
 
@@ -293,11 +293,11 @@ int sbx_container_revoke_grants(const struct sbx_container_host *host,
                                 const struct sbx_cancel *cancel, json_t *result,
                                 struct sbx_error *err)
 {
-    SBX_AUTO_JOURNAL struct sbx_journal journal = {0};
+    SBX_AUTO_GRANTS struct sbx_grants journal = {0};
     if (!sbx_exists(host->journal))
         return 0;
-    return sbx_journal_open(host->calls, host->journal, cancel, &journal, err) < 0 ||
-                   sbx_journal_sweep(&journal, err) < 0
+    return sbx_grants_open(host->calls, host->journal, cancel, &journal, err) < 0 ||
+                   sbx_grants_sweep(&journal, err) < 0
                ? -1
-               : sbx_journal_revoke(&journal, cancel, result, err);
+               : sbx_grants_revoke(&journal, cancel, result, err);
 }

@@ -23,6 +23,7 @@ enum circumstance {
     PROCESSES_LIMITED,
 };
 
+#define NO_PROGRAM "*the sandbox has no program*", "*is not recognized as*"
 #define DENIED "*Access is denied*", "*Permission denied*", "*EPERM*", "*Access to the path*denied*"
 
 /* A line of output counts for the first rule that it fits. */
@@ -68,7 +69,7 @@ static const struct {
     {ALWAYS, SIGNS(DENIED),
      "The sandbox has only its workspace, its home folder and your tools. --ro PATH shows more, and "
      "--rw PATH allows writing there, with no undo. If the command used NUL, see `sbx doctor`."},
-    {ALWAYS, SIGNS("*the sandbox has no program*", "*is not recognized as*"),
+    {ALWAYS, SIGNS(NO_PROGRAM),
      "The sandbox's PATH has Windows' programs and the usual tools, or a preset's. --mirror-env "
      "full shows all of yours, except the Microsoft Store's aliases."},
 };
@@ -118,6 +119,17 @@ static bool ran(const json_t *state, const char *program)
     return false;
 }
 
+static void name_closed_tools(const json_t *status, json_t *notes)
+{
+    size_t index = 0;
+    const json_t *path = NULL;
+    json_array_foreach(json_object_get(status, "refused"), index, path)
+        json_array_append_new(
+            notes, sbx_json_format("The tools in %s are closed to sandboxes. As an administrator, "
+                                   "run: icacls \"%s\" /grant \"*S-1-15-2-1:(OI)(CI)RX\"",
+                                   json_string_value(path), json_string_value(path)));
+}
+
 void sbx_container_explain_failure(const json_t *status, const json_t *state, const char *output,
                                    json_t *notes)
 {
@@ -131,12 +143,7 @@ void sbx_container_explain_failure(const json_t *status, const json_t *state, co
             notes, json_string("In an AppContainer, a Node.js whose libuv is older than July 2026 "
                                "hangs when it starts a child with pipes. Update Node.js, or use "
                                "--backend windows-sandbox."));
+    if (sbx_matches_one_of(output, SIGNS(DENIED, NO_PROGRAM)))
+        name_closed_tools(status, notes);
     explain_output(status, output, notes);
-    size_t index = 0;
-    const json_t *path = NULL;
-    json_array_foreach(json_object_get(status, "refused"), index, path)
-        json_array_append_new(
-            notes, sbx_json_format("The tools in %s are closed to sandboxes. As an administrator, "
-                                   "run: icacls \"%s\" /grant \"*S-1-15-2-1:(OI)(CI)RX\"",
-                                   json_string_value(path), json_string_value(path)));
 }

@@ -18,24 +18,24 @@ enum {
 
 static const char *const access_names[] = {"pass", "read", "write"};
 
-static char *file_in(const struct sbx_journal *journal, const char *name, const char *extension)
+static char *file_in(const struct sbx_grants *journal, const char *name, const char *extension)
 {
     SBX_AUTO_FREE char *file = sbx_format("%s.%s", name, extension);
     return sbx_path_join(journal->folder, file);
 }
 
-static json_t *part_of(const struct sbx_journal *journal, const char *part)
+static json_t *part_of(const struct sbx_grants *journal, const char *part)
 {
     return json_object_get(journal->contents, part);
 }
 
-static int save(const struct sbx_journal *journal, struct sbx_error *err)
+static int save(const struct sbx_grants *journal, struct sbx_error *err)
 {
     SBX_AUTO_FREE char *path = file_in(journal, "journal", "json");
     return sbx_json_write_file(path, journal->contents, err);
 }
 
-static int load(struct sbx_journal *journal, struct sbx_error *err)
+static int load(struct sbx_grants *journal, struct sbx_error *err)
 {
     SBX_AUTO_FREE char *path = file_in(journal, "journal", "json");
     if (path && !sbx_exists(path))
@@ -53,11 +53,11 @@ static int load(struct sbx_journal *journal, struct sbx_error *err)
                          "stay, but no sandbox can use them");
 }
 
-int sbx_journal_open(const struct sbx_container_calls *calls, const char *folder,
-                     const struct sbx_cancel *cancel, struct sbx_journal *journal,
+int sbx_grants_open(const struct sbx_container_calls *calls, const char *folder,
+                     const struct sbx_cancel *cancel, struct sbx_grants *journal,
                      struct sbx_error *err)
 {
-    *journal = (struct sbx_journal){calls, folder};
+    *journal = (struct sbx_grants){calls, folder};
     SBX_AUTO_FREE char *path = file_in(journal, "journal", "lock");
     if (sbx_make_folders(folder, err) < 0)
         return -1;
@@ -72,7 +72,7 @@ int sbx_journal_open(const struct sbx_container_calls *calls, const char *folder
     return load(journal, err);
 }
 
-void sbx_journal_close(struct sbx_journal *journal)
+void sbx_grants_close(struct sbx_grants *journal)
 {
     sbx_file_unlock(&journal->lock);
     json_decref(SBX_TAKE(journal->contents));
@@ -83,14 +83,14 @@ static char *key_of(const struct sbx_grant *grant)
     return sbx_format("%s %s", access_names[grant->access], grant->path);
 }
 
-static int try_lease(const struct sbx_journal *journal, const char *name,
+static int try_lease(const struct sbx_grants *journal, const char *name,
                      struct sbx_file_lock **lock, struct sbx_error *err)
 {
     SBX_AUTO_FREE char *path = file_in(journal, name, "lock");
     return sbx_file_try_lock(path, SBX_LOCK_EXCLUSIVE, lock, err);
 }
 
-int sbx_journal_lease(struct sbx_journal *journal, const struct sbx_container_plan *plan,
+int sbx_grants_lease(struct sbx_grants *journal, const struct sbx_container_plan *plan,
                       struct sbx_lease *lease, struct sbx_error *err)
 {
     for (int number = 1; !lease->lock; number++) {
@@ -140,7 +140,7 @@ int sbx_grant_checked(const struct sbx_container_calls *calls, const struct sbx_
     return sbx_hint(err, "it must be on NTFS or ReFS");
 }
 
-const char *sbx_journal_find(const struct sbx_journal *journal, const struct sbx_grant *grant)
+const char *sbx_grants_find(const struct sbx_grants *journal, const struct sbx_grant *grant)
 {
     SBX_AUTO_FREE char *key = key_of(grant);
     const json_t *entry = json_object_get(part_of(journal, "grants"), key);
@@ -150,7 +150,7 @@ const char *sbx_journal_find(const struct sbx_journal *journal, const struct sbx
                : NULL;
 }
 
-int sbx_journal_grant(struct sbx_journal *journal, const struct sbx_grant *grant,
+int sbx_grants_make(struct sbx_grants *journal, const struct sbx_grant *grant,
                       const char **capability, struct sbx_error *err)
 {
     SBX_AUTO_FREE char *key = key_of(grant);
@@ -179,7 +179,7 @@ int sbx_journal_grant(struct sbx_journal *journal, const struct sbx_grant *grant
     return save(journal, err);
 }
 
-int sbx_journal_sweep(struct sbx_journal *journal, struct sbx_error *err)
+int sbx_grants_sweep(struct sbx_grants *journal, struct sbx_error *err)
 {
     const char *name = NULL;
     const json_t *keys = NULL;
@@ -198,7 +198,7 @@ int sbx_journal_sweep(struct sbx_journal *journal, struct sbx_error *err)
     return save(journal, err);
 }
 
-static bool is_needed(const struct sbx_journal *journal, const char *key)
+static bool is_needed(const struct sbx_grants *journal, const char *key)
 {
     const char *name = NULL;
     const json_t *keys = NULL;
@@ -209,7 +209,7 @@ static bool is_needed(const struct sbx_journal *journal, const char *key)
     return false;
 }
 
-static int revoke_entry(struct sbx_journal *journal, json_t *entry, struct sbx_error *err)
+static int revoke_entry(struct sbx_grants *journal, json_t *entry, struct sbx_error *err)
 {
     const char *path = sbx_json_text(entry, "path");
     bool is_passage = sbx_equal(sbx_json_string(entry, "access"), access_names[SBX_ACCESS_PASS]);
@@ -225,7 +225,7 @@ static int revoke_entry(struct sbx_journal *journal, json_t *entry, struct sbx_e
                                         is_passage ? SBX_ACCESS_PASS : SBX_ACCESS_READ, err);
 }
 
-int sbx_journal_revoke(struct sbx_journal *journal, const struct sbx_cancel *cancel, json_t *result,
+int sbx_grants_revoke(struct sbx_grants *journal, const struct sbx_cancel *cancel, json_t *result,
                        struct sbx_error *err)
 {
     const char *key = NULL;

@@ -13,7 +13,7 @@
 #include "backend/appcontainer/calls.h"
 
 /* Starts zeroed. */
-struct sbx_journal {
+struct sbx_grants {
     const struct sbx_container_calls *calls;
     const char *folder;
     struct sbx_file_lock *lock;
@@ -26,31 +26,31 @@ struct sbx_lease {
     struct sbx_file_lock *lock;
 };
 
-#define SBX_AUTO_JOURNAL SBX_AUTO(sbx_journal_close)
+#define SBX_AUTO_GRANTS SBX_AUTO(sbx_grants_close)
 
 /* Waits for whoever has it open. `folder` is borrowed. */
-int sbx_journal_open(const struct sbx_container_calls *calls, const char *folder,
-                     const struct sbx_cancel *cancel, struct sbx_journal *journal,
+int sbx_grants_open(const struct sbx_container_calls *calls, const char *folder,
+                     const struct sbx_cancel *cancel, struct sbx_grants *journal,
                      struct sbx_error *err);
-void sbx_journal_close(struct sbx_journal *journal);
+void sbx_grants_close(struct sbx_grants *journal);
 
 /* Takes the plan's name, or a numbered one while another sandbox has that: programs in one
  * container can take each other over. Its grants then stay until the lease is released. */
-int sbx_journal_lease(struct sbx_journal *journal, const struct sbx_container_plan *plan,
+int sbx_grants_lease(struct sbx_grants *journal, const struct sbx_container_plan *plan,
                       struct sbx_lease *lease, struct sbx_error *err);
 void sbx_lease_release(struct sbx_lease *lease);
 
 /* The capability for a grant that is in force, or NULL. */
-const char *sbx_journal_find(const struct sbx_journal *journal, const struct sbx_grant *grant);
+const char *sbx_grants_find(const struct sbx_grants *journal, const struct sbx_grant *grant);
 /* Puts it in force. The capability lasts as long as the journal is open. */
-int sbx_journal_grant(struct sbx_journal *journal, const struct sbx_grant *grant,
+int sbx_grants_make(struct sbx_grants *journal, const struct sbx_grant *grant,
                       const char **capability, struct sbx_error *err);
 
 /* Deletes the profiles whose leases have ended. */
-int sbx_journal_sweep(struct sbx_journal *journal, struct sbx_error *err);
+int sbx_grants_sweep(struct sbx_grants *journal, struct sbx_error *err);
 /* After that, revokes all that no lease needs. Adds {path, access} to `grants_revoked` in `result`,
  * and a sentence to `notes` for each that must be tried again. */
-int sbx_journal_revoke(struct sbx_journal *journal, const struct sbx_cancel *cancel, json_t *result,
+int sbx_grants_revoke(struct sbx_grants *journal, const struct sbx_cancel *cancel, json_t *result,
                        struct sbx_error *err);
 
 char *sbx_new_capability(void);

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "base/win32/win32.h"
+#include "base/win32/token.h"
 #include "base/winpath.h"
 
 enum {
@@ -64,6 +64,10 @@ int sbx_path_resolve(const char *path, char **out, struct sbx_error *err)
     if (!file)
         return -1;
     char *resolved = sbx_path_of_handle(file);
+    /* An AppContainer is not told drive letters. A link there leads only where it may go anyway. */
+    SBX_AUTO_FREE char *container = resolved ? NULL : sbx_container_of(GetCurrentProcess());
+    if (container)
+        resolved = sbx_path_absolute(path);
     if (!resolved)
         return sbx_fail_os(err, "resolve %s", path);
     *out = resolved;

@@ -200,7 +200,10 @@ bool sbx_windows_grant_station(HWINSTA station, const char *capability, DWORD ri
 {
     ACL *old = NULL;
     SBX_AUTO_FREE PSECURITY_DESCRIPTOR descriptor = read_list(station, &old);
-    if (!descriptor || !old)
+    /* Having no list admits everyone, but no AppContainer. */
+    SBX_AUTO_LOCAL PSECURITY_DESCRIPTOR everyone = sbx_descriptor_from_text("D:(A;;GA;;;WD)");
+    if (!descriptor || !everyone ||
+        (!old && !GetSecurityDescriptorDacl(everyone, &(BOOL){0}, &old, &(BOOL){0})))
         return false;
     if (rights_in(old, capability))
         return true;
