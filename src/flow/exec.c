@@ -128,7 +128,7 @@ int sbx_stream_command(const struct sbx_context *context, struct sbx_session *se
         if (capture)
             sbx_keep_tail(&capture->last_words, message.data, message.size);
         int status =
- context->on_output
+            context->on_output
                 ? context->on_output(context->user, message.stream, message.data, message.size, err)
                 : sbx_capture_add(capture, message.stream, message.data, message.size, err);
         if (status < 0)

@@ -30,10 +30,9 @@ int sbx_push(struct sbx_session *session, const struct sbx_payload *payload, con
              json_t **result, struct sbx_error *err)
 {
     const char *usual = session->backend->takes_policy ? "./" : SBX_APPS_FOLDER "\\";
-    SBX_AUTO_FREE char *path =
- session->backend->is_posix
-            ? sbx_copy(guest_path ? guest_path : usual)
-            : sbx_winpath_join("", guest_path ? guest_path : usual);
+    SBX_AUTO_FREE char *path = session->backend->is_posix
+                                   ? sbx_copy(guest_path ? guest_path : usual)
+                                   : sbx_winpath_join("", guest_path ? guest_path : usual);
     json_t *params = json_pack("{s:s?, s:s, s:b}", "path", path, "name", payload->name, "is_folder",
                                payload->tree.entries[0].is_folder);
     for (size_t i = 0; session->backend->is_posix && i < payload->tree.count; i++)

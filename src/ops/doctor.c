@@ -51,8 +51,9 @@ static void check_backend(const struct sbx_context *context, const struct sbx_ba
 }
 
 /* Unless one backend was asked about, the one for commands is checked too, under its name. */
-static struct sbx_selftest_subject check_other_backend(const struct sbx_context *context, const struct sbx_backend *first,
- json_t *checks, json_t *usable)
+static struct sbx_selftest_subject check_other_backend(const struct sbx_context *context,
+                                                       const struct sbx_backend *first,
+                                                       json_t *checks, json_t *usable)
 {
     const char *name = sbx_config_text(context->config, SBX_SET_PROCESS_BACKEND);
     const struct sbx_backend *backend = NULL;

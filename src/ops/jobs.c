@@ -123,14 +123,12 @@ static int start_in_background(const struct sbx_context *context, struct sbx_ses
 {
     if (!json_array_size(argv))
         return 0;
-    if (!session->backend->is_posix && session->backend->takes_policy)
-        return sbx_session_ask(session, "launch", json_pack("{s:O}", "argv", argv), NULL, err);
-    if (!session->backend->is_posix) {
+    if (!session->backend->takes_policy) {
         sbx_fail(err, SBX_UNSUPPORTED, "the %s backend takes no start-up command",
                  session->backend->name);
         return sbx_hint(err, "there, use `sbx launch`");
     }
-    if (sbx_session_start_command(context, session, "exec",
+    if (sbx_session_start_command(context, session, session->backend->is_posix ? "exec" : "launch",
                                   json_pack("{s:O, s:b}", "argv", argv, "background", true), NULL,
                                   err) < 0)
         return -1;

@@ -151,7 +151,7 @@ const struct sbx_op sbx_op_gc = {
     .summary = "Remove what dead sandboxes left, old runs, and unused images",
     .details = "It never touches a running sandbox, the current Wine prefix, or an image that a "
                "sandbox or a checkpoint stands on. On Windows it also revokes the access to "
- "files that AppContainers were granted.",
+               "files that AppContainers were granted.",
     .examples = SBX_EXAMPLES("sbx gc", "sbx gc --older-than 7d"),
     .params = SBX_PARAMS(&older_than),
     .run = collect_garbage,

@@ -265,6 +265,17 @@ static const struct sbx_selftest_check *checks_for(const struct sbx_backend *bac
     return backend->is_posix ? NULL : sbx_selftest_command_checks;
 }
 
+/* A job does not say what it ran on, but `doctor` has. */
+static void note_system(json_t *result)
+{
+    size_t index = 0;
+    const json_t *check = NULL;
+    json_array_foreach(json_object_get(result, "checks"), index, check)
+        if (sbx_matches_any_case(sbx_json_text(check, "name"), "*system"))
+            json_object_update_missing_new(
+                result, json_pack("{s:O}", "system", json_object_get(check, "detail")));
+}
+
 /* Not in SBX_HOME, which can hold no workspace. */
 static int make_project(struct selftest *test, struct sbx_error *err)
 {
@@ -272,6 +283,7 @@ static int make_project(struct selftest *test, struct sbx_error *err)
     SBX_AUTO_FREE char *name = sbx_format("sbx-selftest-%08x", (unsigned)sbx_random());
     if (!temporary)
         return sbx_fail(err, SBX_INVALID_REQUEST, "the self-test needs the variable TEMP");
+    note_system(test->result);
     test->project = sbx_path_join(temporary, name);
     return sbx_selftest_make_project(test->project, test->variables, err);
 }
@@ -311,17 +323,18 @@ int sbx_selftest(const struct sbx_context *context, const struct sbx_selftest_su
         .result = result,
         .samples = sbx_path_join(installed, "samples"),
         .variables = json_pack("{s:i}", "pid", 0),
-        };
+    };
     test.context.base_folder = test.samples;
     const char *home = sbx_config_text(context->config, SBX_SET_HOME);
     SBX_AUTO_FREE char *report = sbx_path_join(home, "selftest.md");
     sbx_json_set_text(result, "report", report);
     sbx_json_set_text(result, "started_at", sbx_timestamp_text(sbx_wall_clock()).text);
     for (size_t i = 0; i < SBX_COUNT(checks); i++)
- for (const struct sbx_selftest_check *check = checks[i]; check && check->name; check++)
-        sbx_json_append(result, "selftest",
-                        json_pack("{s:s, s:s, s:s, s:i}", "name", check->name, "status", "not_run",
-                                  "detail", "the self-test was interrupted", "duration_ms", 0));
+        for (const struct sbx_selftest_check *check = checks[i]; check && check->name; check++)
+            sbx_json_append(result, "selftest",
+                            json_pack("{s:s, s:s, s:s, s:i}", "name", check->name, "status",
+                                      "not_run", "detail", "the self-test was interrupted",
+                                      "duration_ms", 0));
     if (sbx_make_folders(home, err) < 0)
         return -1;
 

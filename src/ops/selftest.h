@@ -13,4 +13,4 @@ struct sbx_selftest_subject {
  * pass, failed, not_applicable or not_run), `system` and `report`, and updates `ok`. The second
  * subject is passed over unless there are checks for its kind. */
 int sbx_selftest(const struct sbx_context *context, const struct sbx_selftest_subject subjects[2],
- json_t *result, struct sbx_error *err);
+                 json_t *result, struct sbx_error *err);

@@ -20,8 +20,8 @@ const struct sbx_selftest_check sbx_selftest_command_checks[] = {
     {"job's changes",
      SBX_STEPS({JOB CMD "copy note.txt made.txt", "{'changes': [{'path': 'made.txt'}]}"},
                {JOB CMD "type made.txt", STOPPED})},
-    {"job's denied files", SBX_STEPS({JOB CMD "type key.pem", READ},
-                                     {JOB "--deny *.pem " CMD "type key.pem", STOPPED})},
+    {"job's denied files",
+     SBX_STEPS({JOB CMD "type key.pem", READ}, {JOB "--deny *.pem " CMD "type key.pem", STOPPED})},
     {"job's view of the host",
      SBX_STEPS({JOB "--ro $private " READ_PRIVATE, READ}, {JOB READ_PRIVATE, STOPPED})},
     {"job's writes to the host", SBX_STEPS({JOB "--rw $private " WRITE_PRIVATE, "{'exit_code': 0}"},
@@ -61,7 +61,8 @@ int sbx_selftest_make_project(const char *folder, json_t *variables, struct sbx_
         SBX_AUTO_BUF struct sbx_buf text = {0};
         if (furniture[i].text)
             sbx_buf_add_text(&text, furniture[i].text);
-        if ((furniture[i].text ? sbx_replace_file(path, &text, err) : sbx_make_folders(path, err)) < 0)
+        if ((furniture[i].text ? sbx_replace_file(path, &text, err) : sbx_make_folders(path, err)) <
+            0)
             return -1;
         if (furniture[i].variable)
             sbx_json_set_text(variables, furniture[i].variable, path);

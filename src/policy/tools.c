@@ -2,11 +2,14 @@
 
 #include "base/text.h"
 
-static const char *const usual_tools[] = {"bun", "bundle", "cargo", "cc", "clang", "clang++", "cmake", "corepack", "ctest", "deno",
-         "dotnet", "g++", "gcc", "gem", "git", "git-lfs", "go", "gofmt", "gradle", "java", "javac",
-         "jq", "just", "make", "meson", "mvn", "ninja", "node", "npm", "npx", "perl", "php", "pip",
-         "pip3", "pnpm", "poetry", "pytest", "python", "python3", "python3.#", "python3.##", "rg",
-         "ruby", "ruff", "rustc", "rustup", "tox", "tsc", "uv", "uvx", "yarn", "zig", NULL};
+static const char *const usual_tools[] = {
+    "bun",        "bundle", "cargo",  "cc",     "clang",  "clang++", "cmake",   "corepack",
+    "ctest",      "deno",   "dotnet", "g++",    "gcc",    "gem",     "git",     "git-lfs",
+    "go",         "gofmt",  "gradle", "java",   "javac",  "jq",      "just",    "make",
+    "meson",      "mvn",    "ninja",  "node",   "npm",    "npx",     "perl",    "php",
+    "pip",        "pip3",   "pnpm",   "poetry", "pytest", "python",  "python3", "python3.#",
+    "python3.##", "rg",     "ruby",   "ruff",   "rustc",  "rustup",  "tox",     "tsc",
+    "uv",         "uvx",    "yarn",   "zig",    NULL};
 
 bool sbx_policy_wants_tool(const json_t *policy, const char *name)
 {

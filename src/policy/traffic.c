@@ -39,6 +39,14 @@ bool sbx_port_is_open_to_agents(const struct sbx_config *config, int64_t host_po
     return false;
 }
 
+static bool is_taken(const json_t *published, int64_t host_port)
+{
+    for (size_t i = 0; i < json_array_size(published); i++)
+        if (sbx_json_int(json_array_get(published, i), "host_port", 0) == host_port)
+            return true;
+    return false;
+}
+
 static int add_port(const struct sbx_traffic_request *request, const char *text, json_t *traffic,
                     struct sbx_error *err)
 {
@@ -55,6 +63,11 @@ static int add_port(const struct sbx_traffic_request *request, const char *text,
         sbx_fail(err, SBX_DENIED, "the user's settings do not allow publishing on port %d",
                  (int)host_port);
         return sbx_hint(err, "only the user can change that, with `agent_ports` in config.yaml");
+    }
+    if (host_port && is_taken(json_object_get(traffic, "publish"), host_port)) {
+        sbx_fail(err, SBX_INVALID_REQUEST, "publish: the host's port %d is given twice",
+                 (int)host_port);
+        return sbx_hint(err, "the host's port comes second, as in PORT:HOST_PORT");
     }
     sbx_json_append(traffic, "publish",
                     json_pack("{s:i, s:i}", "port", (int)port, "host_port", (int)host_port));

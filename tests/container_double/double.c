@@ -168,10 +168,10 @@ static bool has_variable(const wchar_t *block, const wchar_t *start)
 }
 
 static WINBOOL WINAPI double_CreateProcessW(LPCWSTR program, LPWSTR line,
-                                            SECURITY_ATTRIBUTES *process, SECURITY_ATTRIBUTES *thread,
-                                            WINBOOL inherits, DWORD flags, LPVOID environment,
-                                            LPCWSTR folder, STARTUPINFOW *startup,
-                                            PROCESS_INFORMATION *out)
+                                            SECURITY_ATTRIBUTES *process,
+                                            SECURITY_ATTRIBUTES *thread, WINBOOL inherits,
+                                            DWORD flags, LPVOID environment, LPCWSTR folder,
+                                            STARTUPINFOW *startup, PROCESS_INFORMATION *out)
 {
     if (asked && environment && !has_variable(environment, L"LOCALAPPDATA=")) {
         SetLastError(ERROR_ENVVAR_NOT_FOUND);
@@ -198,7 +198,8 @@ static WINBOOL WINAPI double_GetTokenInformation(HANDLE token, TOKEN_INFORMATION
                                                  LPVOID out, DWORD room, PDWORD size)
 {
     if (!container || lacks("token") ||
-        (which != TokenIsAppContainer && which != TokenAppContainerSid && which != TokenCapabilities))
+        (which != TokenIsAppContainer && which != TokenAppContainerSid &&
+         which != TokenCapabilities))
         return real_GetTokenInformation(token, which, out, room, size);
     *size = which == TokenIsAppContainer ? sizeof(DWORD) : sizeof(TOKEN_GROUPS);
     if (room < *size) {

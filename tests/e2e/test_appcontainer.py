@@ -110,7 +110,9 @@ def test_a_job_with_a_shim_limits_and_changes(double, project, tmp_path):
     assert (job["memory"], job["processes"], cpu["flags"]) == (512 << 20, 21, 5)
     assert process["suspended"] and process["container"] not in process["permissions"]
     assert "\\sbx-" in process["desktop"] and "S-1-15-3-1" not in process["capabilities"]
-    entry = re.search(r"\(A;OICI;0x1200a9;;;([-S\d]+)\)\(A;OICIID", lists(double)[windows_path(tools)])
+    entry = re.search(
+        r"\(A;OICI;0x1200a9;;;([-S\d]+)\)\(A;OICIID", lists(double)[windows_path(tools)]
+    )
     assert entry[1] in process["capabilities"] and windows_path(project) not in lists(double)
 
 

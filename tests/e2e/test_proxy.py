@@ -121,6 +121,12 @@ def test_tls_runs_from_end_to_end_through_a_tunnel(sbx, job, internet):
     assert max(each["bytes_received"] for each in attempts(sbx, result)) > len(large)
 
 
+def test_a_tunnel_that_cannot_be_opened_says_why(job):
+    result = job(*ALLOW_ONE, f"{CURL} https://one.test:9", status=56)
+    assert "The proxy failed: one.test:9: cannot connect: Connection refused." in result["notes"]
+    assert result["blocked"] == []
+
+
 def test_uploads_arrive_whole_and_headers_are_written_anew(job, internet):
     script = f"""head -c 3000000 /dev/urandom >/tmp/sent
         for header in 'Host: two.test' 'Transfer-Encoding: chunked'; do

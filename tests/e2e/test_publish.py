@@ -86,6 +86,11 @@ def test_what_is_no_port_is_refused(sbx, port):
     )
 
 
+def test_a_host_port_cannot_be_given_twice(sbx):
+    words = "create", "--publish", "8000", "--publish", "80:8000"
+    assert "8000 is given twice" in sbx.error(*words, status=2, code="invalid_request")
+
+
 def test_an_agent_publishes_only_where_the_user_allows(sbx, connect):
     port = free_port()
     connect().refusal("create", "denied", publish=[port])

@@ -58,8 +58,9 @@ static int prepare_workspace(struct container *self, const struct sbx_boot *boot
     if (json_object_set_new(as_copy, "workspace_mode", json_string("copy")) < 0)
         return sbx_fail_memory(err);
     request.policy = as_copy;
-    json_array_append_new(boot->spec->notes,
-                          json_string("The workspace is a read-only copy, to leave out what is denied."));
+    json_array_append_new(
+        boot->spec->notes,
+        json_string("The workspace is a read-only copy, to leave out what is denied."));
     return sbx_workspace_prepare(&request, &self->workspace, err);
 }
 
@@ -123,8 +124,7 @@ static int take_lease(struct container *self, const struct sbx_container_host *h
 }
 
 /* To a capability that no later sandbox will have, though it has the same container. */
-static int grant_own(struct container *self,
-                     struct sbx_error *err)
+static int grant_own(struct container *self, struct sbx_error *err)
 {
     SBX_AUTO_FREE char *capability = sbx_new_capability();
     if (hold_capability(self, capability, err) < 0)
@@ -139,7 +139,8 @@ static int grant_own(struct container *self,
 static bool has_unplanned_network(const json_t *held, enum sbx_network network)
 {
     /* The internet, serving it, and private networks. */
-    static const char *const networks[] = {SBX_CAPABILITY_INTERNET, "S-1-15-3-2", "S-1-15-3-3", NULL};
+    static const char *const networks[] = {SBX_CAPABILITY_INTERNET, "S-1-15-3-2", "S-1-15-3-3",
+                                           NULL};
     for (size_t i = 0; i < json_array_size(held); i++)
         if (sbx_matches_one_of(json_string_value(json_array_get(held, i)),
                                networks + (network == SBX_NETWORK_ON)))
@@ -162,7 +163,8 @@ static int check_confined(const json_t *process, const char *container, enum sbx
     if (!flaw)
         return 0;
     sbx_fail(err, SBX_UNSUPPORTED, "Windows made the guest %s, so it was never let run", flaw);
-    return sbx_hint(err, "use --backend windows-sandbox, and report this with `sbx doctor`'s output");
+    return sbx_hint(err,
+                    "use --backend windows-sandbox, and report this with `sbx doctor`'s output");
 }
 
 static int start_guest(struct container *self, const struct sbx_container_host *host,
@@ -178,8 +180,8 @@ static int start_guest(struct container *self, const struct sbx_container_host *
          hold_capability(self, SBX_CAPABILITY_INTERNET, err) < 0))
         return -1;
     /* The guest moves to the workspace when it is greeted. */
-    struct sbx_confinement confinement = {container,  self->capabilities, self->plan.limits,
-                                          host->guest, self->log,         boot->spec->unenforced};
+    struct sbx_confinement confinement = {container,   self->capabilities, self->plan.limits,
+                                          host->guest, self->log,          boot->spec->unenforced};
     SBX_AUTO_STREAM struct sbx_stream *channel = NULL;
     if (calls->create_suspended(&confinement, &self->guest, &channel, err) < 0)
         return -1;
@@ -215,7 +217,7 @@ int sbx_container_start(const struct sbx_container_host *host, const struct sbx_
     if (!self)
         return sbx_fail_memory(err);
     *self = (struct container){.calls = host->calls,
- .policy = boot->spec->policy,
+                               .policy = boot->spec->policy,
                                .log = sbx_path_join(boot->folder, "guest.log"),
                                .capabilities = json_array(),
                                .refused = json_array()};
@@ -224,8 +226,9 @@ int sbx_container_start(const struct sbx_container_host *host, const struct sbx_
     if (sbx_container_admit(self->policy, err) < 0 || sbx_make_folders(host->journal, err) < 0 ||
         prepare_workspace(self, boot, err) < 0)
         return -1;
-    struct sbx_container_request request = {boot,        self->workspace,  host->journal,
-                                            host->guest, host->processors, host->calls->is_open_to_all};
+    struct sbx_container_request request = {
+        boot,        self->workspace,  host->journal,
+        host->guest, host->processors, host->calls->is_open_to_all};
     if (sbx_container_plan(&request, &self->plan, err) < 0 || furnish(&self->plan, err) < 0 ||
         take_lease(self, host, boot, err) < 0 || grant_own(self, err) < 0 ||
         sbx_workspace_begin(self->workspace, &(bool){false}, err) < 0 ||

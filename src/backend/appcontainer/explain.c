@@ -32,11 +32,13 @@ static const struct {
     const char *const *signs;
     const char *sentence;
 } rules[] = {
-    {ALWAYS, SIGNS("*BaseNamedObjects*", "*fatal error*signal pipe*", "*fatal error*CreateFileMapping*"),
+    {ALWAYS,
+     SIGNS("*BaseNamedObjects*", "*fatal error*signal pipe*", "*fatal error*CreateFileMapping*"),
      "Git Bash and other MSYS or Cygwin programs cannot start in an AppContainer, which is denied "
      "\\BaseNamedObjects. Use cmd or PowerShell, or --backend windows-sandbox."},
     {ALWAYS, SIGNS("*EPERM*stat '*:\\'*", "*EPERM*stat '*:\\Users'*", "*path '*:\\' is denied*"),
-     "Windows keeps a drive's root and C:\\Users from AppContainers, and this program looks at every "
+     "Windows keeps a drive's root and C:\\Users from AppContainers, and this program looks at "
+     "every "
      "folder above its files. `sbx doctor` gives the command that an administrator must run once."},
     {ALWAYS, SIGNS("*/dev/null*denied*", "*EPERM*\\.\\nul*", "*denied*'nul'*"),
      "This Windows denies NUL to AppContainers. `sbx doctor` says how an administrator can allow "
@@ -67,7 +69,8 @@ static const struct {
      "The workspace is read-only. --workspace-mode copy allows writing, with undo, unless a preset "
      "refuses that."},
     {ALWAYS, SIGNS(DENIED),
-     "The sandbox has only its workspace, its home folder and your tools. --ro PATH shows more, and "
+     "The sandbox has only its workspace, its home folder and your tools. --ro PATH shows more, "
+     "and "
      "--rw PATH allows writing there, with no undo. If the command used NUL, see `sbx doctor`."},
     {ALWAYS, SIGNS(NO_PROGRAM),
      "The sandbox's PATH has Windows' programs and the usual tools, or a preset's. --mirror-env "
@@ -80,7 +83,8 @@ static bool is_so(enum circumstance when, const json_t *status)
     case OFFLINE:
         return sbx_equal(sbx_json_string(status, "network"), "off");
     case READ_ONLY:
-        return sbx_equal(sbx_json_string(json_object_get(status, "workspace"), "mode"), "read-only");
+        return sbx_equal(sbx_json_string(json_object_get(status, "workspace"), "mode"),
+                         "read-only");
     case MEMORY_LIMITED:
         return sbx_json_int(json_object_get(status, "resources"), "memory_mb", 0);
     case PROCESSES_LIMITED:
@@ -135,9 +139,10 @@ void sbx_container_explain_failure(const json_t *status, const json_t *state, co
 {
     if (sbx_json_int(state, "exit_code", 0) == dll_failed_to_start)
         json_array_append_new(
-            notes, json_string("One of its DLLs could not start (0xC0000142). sbx leaves Win32k on, "
-                               "so look for an Exploit Protection rule that turns it off for this "
-                               "program, or for a session without a desktop, such as SSH's."));
+            notes,
+            json_string("One of its DLLs could not start (0xC0000142). sbx leaves Win32k on, "
+                        "so look for an Exploit Protection rule that turns it off for this "
+                        "program, or for a session without a desktop, such as SSH's."));
     if (sbx_json_bool(state, "timed_out") && ran(state, "node.exe"))
         json_array_append_new(
             notes, json_string("In an AppContainer, a Node.js whose libuv is older than July 2026 "

@@ -54,8 +54,8 @@ static int load(struct sbx_grants *journal, struct sbx_error *err)
 }
 
 int sbx_grants_open(const struct sbx_container_calls *calls, const char *folder,
-                     const struct sbx_cancel *cancel, struct sbx_grants *journal,
-                     struct sbx_error *err)
+                    const struct sbx_cancel *cancel, struct sbx_grants *journal,
+                    struct sbx_error *err)
 {
     *journal = (struct sbx_grants){calls, folder};
     SBX_AUTO_FREE char *path = file_in(journal, "journal", "lock");
@@ -91,7 +91,7 @@ static int try_lease(const struct sbx_grants *journal, const char *name,
 }
 
 int sbx_grants_lease(struct sbx_grants *journal, const struct sbx_container_plan *plan,
-                      struct sbx_lease *lease, struct sbx_error *err)
+                     struct sbx_lease *lease, struct sbx_error *err)
 {
     for (int number = 1; !lease->lock; number++) {
         free(lease->name);
@@ -151,7 +151,7 @@ const char *sbx_grants_find(const struct sbx_grants *journal, const struct sbx_g
 }
 
 int sbx_grants_make(struct sbx_grants *journal, const struct sbx_grant *grant,
-                      const char **capability, struct sbx_error *err)
+                    const char **capability, struct sbx_error *err)
 {
     SBX_AUTO_FREE char *key = key_of(grant);
     json_t *entry = json_object_get(part_of(journal, "grants"), key);
@@ -184,7 +184,8 @@ int sbx_grants_sweep(struct sbx_grants *journal, struct sbx_error *err)
     const char *name = NULL;
     const json_t *keys = NULL;
     void *next = NULL;
-    json_object_foreach_safe(part_of(journal, "containers"), next, name, keys) {
+    json_object_foreach_safe(part_of(journal, "containers"), next, name, keys)
+    {
         SBX_AUTO_FILE_LOCK struct sbx_file_lock *ended = NULL;
         if (!sbx_starts_with(name, "sbx.") || sbx_file_name_problem(name) ||
             try_lease(journal, name, &ended, NULL) < 0 ||
@@ -226,12 +227,13 @@ static int revoke_entry(struct sbx_grants *journal, json_t *entry, struct sbx_er
 }
 
 int sbx_grants_revoke(struct sbx_grants *journal, const struct sbx_cancel *cancel, json_t *result,
-                       struct sbx_error *err)
+                      struct sbx_error *err)
 {
     const char *key = NULL;
     json_t *entry = NULL;
     void *next = NULL;
-    json_object_foreach_safe(part_of(journal, "grants"), next, key, entry) {
+    json_object_foreach_safe(part_of(journal, "grants"), next, key, entry)
+    {
         if (is_needed(journal, key))
             continue;
         if (sbx_cancel_check(cancel, err) < 0)

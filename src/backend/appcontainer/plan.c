@@ -173,7 +173,8 @@ static int check_out_of_sight(const struct sbx_container_plan *plan, const char 
         return 0;
     sbx_fail(err, SBX_UNSUPPORTED, "%s is denied, but cannot be hidden while the sandbox has %s",
              path, grant->path);
-    return sbx_hint(err, "use --workspace-mode copy, which leaves it out, or a narrower --ro or --rw");
+    return sbx_hint(err,
+                    "use --workspace-mode copy, which leaves it out, or a narrower --ro or --rw");
 }
 
 int sbx_container_check_denied(const struct sbx_container_plan *plan, const json_t *policy,
@@ -249,8 +250,8 @@ int sbx_container_plan(const struct sbx_container_request *request, struct sbx_c
         .tools = json_object(),
         .unenforced = json_array(),
     };
-    if (!plan->name || !plan->home || !plan->folders || !plan->copies || !plan->variables || !plan->tools ||
-        !plan->unenforced)
+    if (!plan->name || !plan->home || !plan->folders || !plan->copies || !plan->variables ||
+        !plan->tools || !plan->unenforced)
         return sbx_fail_memory(err);
     sbx_plan_grant(plan, request, plan->home, SBX_ACCESS_WRITE, false);
     if (add_workspace(plan, request, err) < 0 ||

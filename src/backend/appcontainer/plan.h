@@ -34,9 +34,9 @@ struct sbx_container_plan {
     char *folder; /* to work in */
     char *home;
     json_t *folders; /* to make in it */
-    json_t *copies;    /* [{from, to}]: injected files */
+    json_t *copies;  /* [{from, to}]: injected files */
     json_t *variables;
-    json_t *tools;     /* {name: absolute path} */
+    json_t *tools; /* {name: absolute path} */
     json_t *unenforced;
     bool failed; /* for lack of memory */
 };

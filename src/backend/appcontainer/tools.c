@@ -154,7 +154,8 @@ static void mirror_folder(struct mirror *self, const char *entry)
 {
     const char *workspace = sbx_json_string(self->policy, "workspace");
     SBX_AUTO_FREE char *windows = sbx_path_in_variable("SystemRoot");
-    SBX_AUTO_FREE char *folder = entry && sbx_path_is_absolute(entry) ? resolve_in(entry, "") : NULL;
+    SBX_AUTO_FREE char *folder =
+        entry && sbx_path_is_absolute(entry) ? resolve_in(entry, "") : NULL;
     /* The Store's aliases start their programs outside any container of ours. */
     if (!folder || sbx_equal_any_case(sbx_path_name(folder), "WindowsApps") ||
         sbx_folder_holds(windows, folder))

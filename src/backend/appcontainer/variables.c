@@ -5,15 +5,33 @@
 #include "base/text.h"
 
 static const char *const harmless[] = {
-    "ALLUSERSPROFILE", "CommonProgramFiles", "CommonProgramFiles(x86)", "CommonProgramW6432",
-    "ComSpec", "NO_COLOR", "NUMBER_OF_PROCESSORS", "OS", "PROCESSOR_ARCHITECTURE", "ProgramData",
-    "ProgramFiles", "ProgramFiles(x86)", "ProgramW6432", "SystemDrive", "SystemRoot", "TZ", "windir",
+    "ALLUSERSPROFILE",
+    "CommonProgramFiles",
+    "CommonProgramFiles(x86)",
+    "CommonProgramW6432",
+    "ComSpec",
+    "NO_COLOR",
+    "NUMBER_OF_PROCESSORS",
+    "OS",
+    "PROCESSOR_ARCHITECTURE",
+    "ProgramData",
+    "ProgramFiles",
+    "ProgramFiles(x86)",
+    "ProgramW6432",
+    "SystemDrive",
+    "SystemRoot",
+    "TZ",
+    "windir",
 };
 
 /* Each is a folder, made before the sandbox starts. */
 static const char *const in_home[][2] = {
-    {"USERPROFILE", ""}, {"HOME", ""}, {"APPDATA", "AppData/Roaming"},
-    {"LOCALAPPDATA", "AppData/Local"}, {"TEMP", "Temp"}, {"TMP", "Temp"},
+    {"USERPROFILE", ""},
+    {"HOME", ""},
+    {"APPDATA", "AppData/Roaming"},
+    {"LOCALAPPDATA", "AppData/Local"},
+    {"TEMP", "Temp"},
+    {"TMP", "Temp"},
 };
 
 static void set_variable(struct sbx_container_plan *plan, const char *name, const char *value)

@@ -55,8 +55,13 @@ void sbx_attempts_add_request(struct sbx_attempts *attempts, const json_t *reque
             ? sbx_json_format("Refused: %s; %s.", sbx_json_text(request, "reason"),
                               sbx_json_text(request, "hint"))
             : NULL;
-    if (note)
-        attempts->witness.refused(attempts->witness.context, json_string_value(note));
+    /* Of a tunnel that could not be opened, most programs say only "502". */
+    SBX_AUTO_JSON json_t *told =
+        sbx_equal(outcome, "failed")
+            ? sbx_json_format("The proxy failed: %s.", sbx_json_text(request, "reason"))
+            : json_incref(note);
+    if (told)
+        attempts->witness.refused(attempts->witness.context, json_string_value(told));
     SBX_LOCKED(&attempts->mutex);
     bool is_new = !sbx_equal(outcome, "allowed") &&
                   sbx_activity_add(&attempts->activity, event_of(request, note));

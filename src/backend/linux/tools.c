@@ -289,8 +289,7 @@ void sbx_sight_add_tools(struct sbx_sight *sight, const struct sbx_spec *spec)
 {
     const char *mode = sbx_json_string(spec->policy, "mirror_env");
     bool are_alone = sbx_json_bool(spec->policy, "tools_alone");
-    struct mirror self = {sight, spec->policy,
-                          sbx_equal(mode, "full") && !are_alone,
+    struct mirror self = {sight, spec->policy, sbx_equal(mode, "full") && !are_alone,
                           spec->network <= SBX_NETWORK_FIREWALL};
     SBX_AUTO_FREE char *extra = sbx_sight_follow(sight, spec->tools_dir);
     if (extra) {

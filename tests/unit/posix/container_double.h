@@ -1,5 +1,5 @@
-/* A Windows for the appcontainer backend's portable part: its calls, and a host in a scratch folder.
- * Paths in the tests are relative to that folder. */
+/* A Windows for the appcontainer backend's portable part: its calls, and a host in a scratch
+ * folder. Paths in the tests are relative to that folder. */
 #pragma once
 
 #include <sys/mman.h>
@@ -27,7 +27,7 @@ static struct windows {
     char calls[20000];
     int profiles;
     char profile_names[4][80];
-    int countdown; /* the process dies within the call that takes this to 0 */
+    int countdown;      /* the process dies within the call that takes this to 0 */
     const char *closed; /* a pattern of paths whose lists we may not change */
     const char *report; /* what inspect() says in place of the truth */
 } * windows;
@@ -166,9 +166,17 @@ static void fake_end(struct sbx_confined *confined)
     note_call("end", "");
 }
 
-static const struct sbx_container_calls fake_calls = {
-    fake_is_open_to_all,   fake_has_grant, fake_grant,  fake_revoke,          fake_create_profile,
-    fake_delete_profile,   fake_create_suspended, fake_inspect, fake_resume, fake_count_processes, fake_end};
+static const struct sbx_container_calls fake_calls = {fake_is_open_to_all,
+                                                      fake_has_grant,
+                                                      fake_grant,
+                                                      fake_revoke,
+                                                      fake_create_profile,
+                                                      fake_delete_profile,
+                                                      fake_create_suspended,
+                                                      fake_inspect,
+                                                      fake_resume,
+                                                      fake_count_processes,
+                                                      fake_end};
 
 static struct sbx_container_host host = {&fake_calls, .system = "Windows", .processors = 4};
 
@@ -181,7 +189,8 @@ static void set_path_variable(const char *name, const char *relative)
 
 static int make_windows(void **state)
 {
-    windows = mmap(NULL, sizeof *windows, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    windows =
+        mmap(NULL, sizeof *windows, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (make_scratch_folder(state) < 0 || sbx_path_resolve(*state, &root, NULL) < 0)
         return -1;
     set_path_variable("USERPROFILE", "Users/me");
@@ -230,8 +239,8 @@ static int start(struct sandbox *box, const char *rules, struct sbx_error *err)
 {
     static int count;
     SBX_AUTO_BUF struct sbx_buf text = {0};
-    SBX_AUTO_FREE char *whole = sbx_format("{'workspace': '^/Users/me/app', 'workspace_mode': 'copy'%s%s}",
-                                           *rules ? ", " : "", rules);
+    SBX_AUTO_FREE char *whole = sbx_format(
+        "{'workspace': '^/Users/me/app', 'workspace_mode': 'copy'%s%s}", *rules ? ", " : "", rules);
     for (const char *c = whole; *c; c++)
         sbx_buf_add(&text, *c == '^' ? root : c, *c == '^' ? strlen(root) : 1);
     box->spec.policy = json_of(text.data);
@@ -241,9 +250,10 @@ static int start(struct sandbox *box, const char *rules, struct sbx_error *err)
     SBX_AUTO_FREE char *live = sbx_format("%s/live/%d", home, ++count);
     SBX_AUTO_FREE char *run = sbx_format("%s/runs/%d", home, count);
     assert_true(sbx_make_folders(live, NULL) == 0 && sbx_make_folders(run, NULL) == 0);
-    struct sbx_boot boot = {&box->spec, live, .progress = ignore_progress, .home = home, .run = run,
-                            .audit = ignore_event};
-    int status = sbx_container_start(&host, &boot, &box->machine, &(struct sbx_stream *){NULL}, err);
+    struct sbx_boot boot = {&box->spec,   live,       .progress = ignore_progress,
+                            .home = home, .run = run, .audit = ignore_event};
+    int status =
+        sbx_container_start(&host, &boot, &box->machine, &(struct sbx_stream *){NULL}, err);
     box->token = json_incref(last_token);
     return status;
 }

@@ -35,7 +35,8 @@ static void the_guest_runs_last_and_grants_are_made_once(void **state)
     struct sbx_error err;
     struct sandbox box = {0};
     assert_ok(start(&box, DIRECT, &err));
-    assert_true(was_called("*grant /Users/me/app;*create_profile;create_suspended;inspect;resume;"));
+    assert_true(
+        was_called("*grant /Users/me/app;*create_profile;create_suspended;inspect;resume;"));
     assert_new_string(sbx_path_join(root, "Users/me/app"), folder_of(&box));
     SBX_AUTO_FREE char *first = sbx_copy(sbx_json_text(box.token, "container"));
     stop(&box);
@@ -55,9 +56,9 @@ static void the_guest_runs_last_and_grants_are_made_once(void **state)
 static void a_guest_that_is_not_confined_never_runs(void **state)
 {
     (void)state;
-    static const char *const reports[] = {
-        "{'container': null}", "{'container': 'S-1-15-2-9'}", "{'in_job': false}",
-        "{'capabilities': null}", "{'capabilities': ['S-1-15-3-1']}"};
+    static const char *const reports[] = {"{'container': null}", "{'container': 'S-1-15-2-9'}",
+                                          "{'in_job': false}", "{'capabilities': null}",
+                                          "{'capabilities': ['S-1-15-3-1']}"};
     struct sbx_error err;
     for (size_t i = 0; i < SBX_COUNT(reports); i++) {
         struct sandbox box = {0};
@@ -134,7 +135,8 @@ static bool live_until_killed(int calls)
     int status = 0;
     waitpid(child, &status, 0);
     windows->countdown = 0;
-    assert_true(WIFEXITED(status) && (!WEXITSTATUS(status) || WEXITSTATUS(status) == KILLED_STATUS));
+    assert_true(WIFEXITED(status) &&
+                (!WEXITSTATUS(status) || WEXITSTATUS(status) == KILLED_STATUS));
     return WEXITSTATUS(status);
 }
 

@@ -55,7 +55,8 @@ static void what_cannot_be_enforced_is_refused_before_any_change(void **state)
         {"'rw': ['^/Users/me/AppData/Local/sbx/appcontainer']", "sbx's own state"},
         {"'disk_mib': 5", "disk cannot be limited"},
         {"'workspace_mode': 'overlay'", "no overlays"},
-        {"'workspace_mode': 'direct', 'ro': ['^/Users/me/app/main.js']", "cannot be kept read-only"},
+        {"'workspace_mode': 'direct', 'ro': ['^/Users/me/app/main.js']",
+         "cannot be kept read-only"},
         {"'workspace_mode': 'direct', 'deny_names': ['*.js']", "cannot be hidden"},
         {"'ro': ['^/Users/me/data'], 'deny': ['^/Users/me/data/table.csv']", "cannot be hidden"},
         {"'ro': ['^/Users/me/data/table.csv'], 'deny': ['^/Users/me/data']", "cannot be hidden"},
@@ -96,11 +97,13 @@ static void denied_files_stay_out_of_sight(void **state)
 static void install_tools(void)
 {
     static const char *const files[] = {
-        "Users/me/node/node.exe", "Users/me/node/npm", "Users/me/node/npm.cmd",
-        "Users/me/node/node_modules/x", "Users/me/Downloads/jq.exe", "Users/me/Downloads/tax.pdf",
+        "Users/me/node/node.exe",        "Users/me/node/npm",
+        "Users/me/node/npm.cmd",         "Users/me/node/node_modules/x",
+        "Users/me/Downloads/jq.exe",     "Users/me/Downloads/tax.pdf",
         "Users/me/.cargo/bin/cargo.exe", "Users/me/.cargo/credentials.toml",
-        "Users/me/.rustup/toolchains/x", "Users/me/WindowsApps/python.exe", "Users/me/odd/odd.exe",
-        "Program Files/Git/cmd/git.exe", "Users/me/app/bin/make.exe"};
+        "Users/me/.rustup/toolchains/x", "Users/me/WindowsApps/python.exe",
+        "Users/me/odd/odd.exe",          "Program Files/Git/cmd/git.exe",
+        "Users/me/app/bin/make.exe"};
     SBX_AUTO_BUF struct sbx_buf path = {0};
     for (size_t i = 0; i < SBX_COUNT(files); i++) {
         write_text(root, files[i], "");
@@ -123,7 +126,8 @@ static void tools_come_without_what_lies_beside_them(void **state)
     assert_true(may(&box, READ, "Users/me/node/node_modules/x") &&
                 may(&box, READ, "Users/me/Downloads/jq.exe") &&
                 may(&box, READ, "Users/me/.rustup/toolchains/x"));
-    assert_false(may(&box, WRITE, "Users/me/node") || may(&box, READ, "Users/me/Downloads/tax.pdf") ||
+    assert_false(may(&box, WRITE, "Users/me/node") ||
+                 may(&box, READ, "Users/me/Downloads/tax.pdf") ||
                  may(&box, READ, "Users/me/.cargo/credentials.toml") ||
                  may(&box, READ, "Users/me/odd/odd.exe") || may(&box, READ, "Users/me/app/bin"));
     assert_null(strstr(windows->calls, "Program Files"));
@@ -155,8 +159,10 @@ static void a_tool_that_cannot_be_granted_is_explained_when_it_matters(void **st
     SBX_AUTO_JSON json_t *notes = json_array();
     sbx_container_explain_failure(box.machine->facts, NULL, "1 test failed", notes);
     assert_int_equal(json_array_size(notes), 0);
-    sbx_container_explain_failure(box.machine->facts, NULL, "the sandbox has no program npm", notes);
-    assert_true(sbx_matches_any_case(json_string_value(json_array_get(notes, 0)), "*icacls*/node*"));
+    sbx_container_explain_failure(box.machine->facts, NULL, "the sandbox has no program npm",
+                                  notes);
+    assert_true(
+        sbx_matches_any_case(json_string_value(json_array_get(notes, 0)), "*icacls*/node*"));
     stop(&box);
     assert_fails(start(&box, "'ro': ['^/Users/me/node']", &err), SBX_DENIED, "permissions");
     stop(&box);
@@ -168,11 +174,12 @@ static void variables_files_and_limits_are_the_policys(void **state)
     struct sbx_error err;
     struct sandbox box = {.spec.memory_mb = 5000};
     setenv("GITHUB_TOKEN", "private", true);
-    assert_ok(start(&box,
-                    "'env': {'TEMP': 'mine'}, 'secrets': {'KEY': 'k'}, 'pids': 7, 'cpu_millis': 500,"
-                    "'inject': [{'from': '^/Users/me/data/table.csv', 'to': '~/.config/t.csv'},"
-                    " {'from': '^/Users/me/data/table.csv', 'to': '^/Users/me/app/t.csv'}]",
-                    &err));
+    assert_ok(
+        start(&box,
+              "'env': {'TEMP': 'mine'}, 'secrets': {'KEY': 'k'}, 'pids': 7, 'cpu_millis': 500,"
+              "'inject': [{'from': '^/Users/me/data/table.csv', 'to': '~/.config/t.csv'},"
+              " {'from': '^/Users/me/data/table.csv', 'to': '^/Users/me/app/t.csv'}]",
+              &err));
     assert_null(variable_of(&box, "GITHUB_TOKEN"));
     assert_string_equal(variable_of(&box, "TEMP"), "mine");
     assert_string_equal(variable_of(&box, "KEY"), "k");
@@ -189,10 +196,13 @@ static void each_known_failure_has_its_explanation(void **state)
     static const char *const cases[][3] = {
         {"{'exit_code': 3221225794}", "", "*Win32k on*"},
         {"{'timed_out': true, 'processes': [{'image': 'C:/n/Node.exe'}]}", "", "*libuv*"},
-        {"{}", "bash: *** fatal error - NtCreateDirectoryObject(\\BaseNamedObjects\\msys-2.0S5)", "Git Bash*"},
-        {"{}", "Error: EPERM: operation not permitted, lstat 'C:\\'\r", "*administrator must run once*"},
+        {"{}", "bash: *** fatal error - NtCreateDirectoryObject(\\BaseNamedObjects\\msys-2.0S5)",
+         "Git Bash*"},
+        {"{}", "Error: EPERM: operation not permitted, lstat 'C:\\'\r",
+         "*administrator must run once*"},
         {"{}", "Error: EPERM: operation not permitted, realpath 'C:\\a'", "*GetFinalPathName*"},
-        {"{}", "fatal: could not open '/dev/null' for reading and writing: Permission denied", "*NUL*"},
+        {"{}", "fatal: could not open '/dev/null' for reading and writing: Permission denied",
+         "*NUL*"},
         {"{}", "connect ETIMEDOUT 127.0.0.1:5432", "*loopback*"},
         {"{}", "npm error code ENOTFOUND\nnpm error getaddrinfo ENOTFOUND x", "*--network on*"},
         {"{}", "Not enough quota is available to process this command.", "*--pids*"},
@@ -205,7 +215,8 @@ static void each_known_failure_has_its_explanation(void **state)
         SBX_AUTO_JSON json_t *notes = json_array();
         sbx_container_explain_failure(status, ending, cases[i][1], notes);
         assert_int_equal(json_array_size(notes), cases[i][2] != NULL);
-        if (cases[i][2] && !sbx_matches_any_case(json_string_value(json_array_get(notes, 0)), cases[i][2]))
+        if (cases[i][2] &&
+            !sbx_matches_any_case(json_string_value(json_array_get(notes, 0)), cases[i][2]))
             fail_msg("%s", json_string_value(json_array_get(notes, 0)));
     }
 }

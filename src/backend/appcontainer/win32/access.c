@@ -35,7 +35,8 @@ PSECURITY_DESCRIPTOR sbx_descriptor_from_text(const char *sddl)
 
 static bool allows(const ACCESS_ALLOWED_ACE *entry, PSID sid)
 {
-    return entry->Header.AceType == ACCESS_ALLOWED_ACE_TYPE && EqualSid((PSID)&entry->SidStart, sid);
+    return entry->Header.AceType == ACCESS_ALLOWED_ACE_TYPE &&
+           EqualSid((PSID)&entry->SidStart, sid);
 }
 
 static DWORD rights_in(ACL *list, const char *trustee)
@@ -149,9 +150,10 @@ static bool write_here(HANDLE object, ACL *list, SECURITY_DESCRIPTOR_CONTROL con
 static bool write_below(const char *path, ACL *list, SECURITY_DESCRIPTOR_CONTROL control)
 {
     SBX_AUTO_FREE wchar_t *wide = sbx_wide_path(path);
-    SECURITY_INFORMATION what = DACL_SECURITY_INFORMATION |
-                                (control & SE_DACL_PROTECTED ? PROTECTED_DACL_SECURITY_INFORMATION
-                                                             : UNPROTECTED_DACL_SECURITY_INFORMATION);
+    SECURITY_INFORMATION what =
+        DACL_SECURITY_INFORMATION |
+        (control & SE_DACL_PROTECTED ? PROTECTED_DACL_SECURITY_INFORMATION
+                                     : UNPROTECTED_DACL_SECURITY_INFORMATION);
     DWORD failure = wide ? SetNamedSecurityInfoW(wide, SE_FILE_OBJECT, what, NULL, NULL, list, NULL)
                          : ERROR_OUTOFMEMORY;
     SetLastError(failure);
@@ -177,7 +179,8 @@ static int set_rights(const char *path, const char *capability, DWORD rights, bo
     reaches_below = reaches_below && info.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY;
     SBX_AUTO_FREE ACL *list = with_rights(
         old, capability, rights, reaches_below ? OBJECT_INHERIT_ACE | CONTAINER_INHERIT_ACE : 0);
-    if (list && (reaches_below ? write_below(path, list, control) : write_here(object, list, control)))
+    if (list &&
+        (reaches_below ? write_below(path, list, control) : write_here(object, list, control)))
         return 0;
     sbx_fail_os(err, "change the permissions of %s", path);
     err->code = SBX_INTERNAL; /* some may have been changed */

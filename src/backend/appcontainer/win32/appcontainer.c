@@ -149,8 +149,9 @@ static void check_roots(json_t *checks)
     }
     if (current && sbx_winpath_is_absolute(current))
         add_if_closed(sbx_format("%.3s", current), &names, &commands);
-    SBX_AUTO_FREE char *detail = sbx_format(
-        "sandboxes cannot see that %s exist, which Node.js and PowerShell check", sbx_buf_text(&names));
+    SBX_AUTO_FREE char *detail =
+        sbx_format("sandboxes cannot see that %s exist, which Node.js and PowerShell check",
+                   sbx_buf_text(&names));
     SBX_AUTO_FREE char *remedy = sbx_format(
         "once, as an administrator (it shows none of their contents): %s", sbx_buf_text(&commands));
     if (names.size)

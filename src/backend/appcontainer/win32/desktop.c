@@ -1,5 +1,6 @@
 /* A program that loads user32.dll must be able to open a window station and a desktop, or it ends
- * with 0xC0000142. A job's UI limits could guard the user's own, but would stop jobs from nesting. */
+ * with 0xC0000142. A job's UI limits could guard the user's own, but would stop jobs from nesting.
+ */
 #include "backend/appcontainer/win32/calls.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -34,9 +35,9 @@ static HDESK create_in(HWINSTA station, const char *name, const char *user, cons
     HWINSTA own = GetProcessWindowStation();
     if (!descriptor || !own || !SetProcessWindowStation(station))
         return NULL;
-    HDESK desktop = CreateDesktopA(name, NULL, NULL, 0,
-                                   DESKTOP_CREATEWINDOW | DESKTOP_READOBJECTS | DESKTOP_WRITEOBJECTS,
-                                   &security);
+    HDESK desktop = CreateDesktopA(
+        name, NULL, NULL, 0, DESKTOP_CREATEWINDOW | DESKTOP_READOBJECTS | DESKTOP_WRITEOBJECTS,
+        &security);
     DWORD failure = GetLastError();
     SetProcessWindowStation(own);
     SetLastError(failure);

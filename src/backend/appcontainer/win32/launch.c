@@ -109,13 +109,15 @@ static int open_channel(struct launch *launch, const char *log, struct sbx_strea
 }
 
 /* Nothing may break away. No mitigation is asked for: Node.js and PowerShell need Win32k. */
-static int create_job(struct sbx_confined *self, struct sbx_job_limits limits, struct sbx_error *err)
+static int create_job(struct sbx_confined *self, struct sbx_job_limits limits,
+                      struct sbx_error *err)
 {
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION extended = {
-        .BasicLimitInformation = {.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE |
-                                                JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION |
-                                                (limits.memory ? JOB_OBJECT_LIMIT_JOB_MEMORY : 0) |
-                                                (limits.processes ? JOB_OBJECT_LIMIT_ACTIVE_PROCESS : 0),
+        .BasicLimitInformation = {.LimitFlags =
+                                      JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE |
+                                      JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION |
+                                      (limits.memory ? JOB_OBJECT_LIMIT_JOB_MEMORY : 0) |
+                                      (limits.processes ? JOB_OBJECT_LIMIT_ACTIVE_PROCESS : 0),
                                   .ActiveProcessLimit = limits.processes},
         .JobMemoryLimit = limits.memory,
     };
@@ -162,8 +164,9 @@ static int list_attributes(struct launch *launch, HANDLE *job, struct sbx_error 
     if (!list || !InitializeProcThreadAttributeList(list, ATTRIBUTES, 0, &size))
         return sbx_fail_memory(err);
     launch->attributes = SBX_TAKE(list);
-    if (UpdateProcThreadAttribute(launch->attributes, 0, PROC_THREAD_ATTRIBUTE_SECURITY_CAPABILITIES,
-                                  &launch->container, sizeof launch->container, NULL, NULL) &&
+    if (UpdateProcThreadAttribute(launch->attributes, 0,
+                                  PROC_THREAD_ATTRIBUTE_SECURITY_CAPABILITIES, &launch->container,
+                                  sizeof launch->container, NULL, NULL) &&
         UpdateProcThreadAttribute(launch->attributes, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
                                   launch->standard, sizeof launch->standard, NULL, NULL) &&
         UpdateProcThreadAttribute(launch->attributes, 0, PROC_THREAD_ATTRIBUTE_JOB_LIST, job,
@@ -174,7 +177,8 @@ static int list_attributes(struct launch *launch, HANDLE *job, struct sbx_error 
     return -1;
 }
 
-/* Windows needs LOCALAPPDATA, to point it at the profile. The rest, secrets too, come by channel. */
+/* Windows needs LOCALAPPDATA, to point it at the profile. The rest, secrets too, come by channel.
+ */
 static wchar_t *first_environment(void)
 {
     static const char *const names[] = {"LOCALAPPDATA", "SystemDrive", "SystemRoot"};
@@ -229,7 +233,8 @@ static int create_process(struct sbx_confined *self, const char *path, const str
     };
     PROCESS_INFORMATION created;
     if (!CreateProcessW(program, line, &security, &security, TRUE,
-                        CREATE_SUSPENDED | EXTENDED_STARTUPINFO_PRESENT | CREATE_UNICODE_ENVIRONMENT,
+                        CREATE_SUSPENDED | EXTENDED_STARTUPINFO_PRESENT |
+                            CREATE_UNICODE_ENVIRONMENT,
                         environment, folder, &startup.StartupInfo, &created))
         return sbx_fail_os(err, "start %s in an AppContainer", path);
     self->process = created.hProcess;
@@ -281,7 +286,8 @@ int sbx_windows_resume(struct sbx_confined *confined, struct sbx_error *err)
 unsigned sbx_windows_count_processes(const struct sbx_confined *confined)
 {
     JOBOBJECT_BASIC_ACCOUNTING_INFORMATION counts = {0};
-    QueryInformationJobObject(confined->job, JobObjectBasicAccountingInformation, &counts, sizeof counts, NULL);
+    QueryInformationJobObject(confined->job, JobObjectBasicAccountingInformation, &counts,
+                              sizeof counts, NULL);
     return counts.ActiveProcesses;
 }
 

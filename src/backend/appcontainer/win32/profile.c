@@ -50,7 +50,8 @@ static int fail_with(HRESULT result, const char *verb, const char *name, struct 
 {
     SetLastError(HRESULT_FACILITY(result) == FACILITY_WIN32 ? HRESULT_CODE(result) : (DWORD)result);
     sbx_fail_os(err, "%s the AppContainer %s", verb, name);
-    return sbx_hint(err, "sbx must run with your profile loaded, and not in an AppContainer itself");
+    return sbx_hint(err,
+                    "sbx must run with your profile loaded, and not in an AppContainer itself");
 }
 
 int sbx_windows_create_profile(const char *name, char **container, struct sbx_error *err)
