@@ -12,12 +12,14 @@ import installers
 import jobs
 import mcp
 import network
+import server
 import ui
 from measure import Sbx
 
 BENCHMARKS = [boot.cold_run, boot.idle_memory, ui.latency, mcp.start_up, mcp.spare]
 BENCHMARKS += [installers.snapshot, installers.install_test, installers.large_diff]
 BENCHMARKS += [jobs.commands, network.proxy]
+BENCHMARKS += [server.round_trip, server.many_sandboxes]
 
 
 def main(names: list[str]) -> int:

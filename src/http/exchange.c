@@ -223,6 +223,7 @@ struct sbx_http_connection *sbx_exchange_take_over(struct sbx_exchange *exchange
 {
     exchange->status = status;
     exchange->is_last = true;
+    exchange->is_streaming = false;
     exchange->connection->tcp->read_deadline = SBX_NEVER;
     return exchange->connection;
 }

@@ -101,20 +101,17 @@ static int boot(const struct sbx_context *caller, const json_t *args, bool lasts
     return 0;
 }
 
-/* If the usual backend is too weak, and none was asked for, a virtual machine may do. */
 static int boot_well_isolated(const struct sbx_context *context, json_t *options,
                               struct sbx_session **out, struct sbx_error *err)
 {
-    const struct sbx_backend *stronger = sbx_virtual_machine_backend();
+    const struct sbx_backend *stronger = sbx_stronger_backend_for(context->config, options);
+    if (stronger)
+        sbx_json_set_text(options, "backend", stronger->name);
     if (boot(context, options, true, out, err) == 0)
         return 0;
-    if (!stronger || !sbx_is_isolation_refusal(err) || json_object_get(options, "backend"))
+    if (!stronger || (err->code != SBX_UNSUPPORTED && err->code != SBX_CONFLICT))
         return -1;
-    sbx_json_set_text(options, "backend", stronger->name);
-    if (boot(context, options, true, out, err) == 0)
-        return 0;
-    if (err->code == SBX_UNSUPPORTED || err->code == SBX_CONFLICT)
-        err->code = SBX_NO_CAPACITY;
+    err->code = SBX_NO_CAPACITY;
     return sbx_fail_within(err, "this needs microvm isolation");
 }
 

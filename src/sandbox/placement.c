@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "policy/isolation.h"
 
-static const char too_weak[] = "this needs microvm isolation";
-
 static bool has(const json_t *list, const json_t *item)
 {
     for (size_t i = 0; i < json_array_size(list); i++)
@@ -18,7 +16,7 @@ static bool makes_virtual_machines(const struct sbx_backend *backend)
     return sbx_equal(backend->isolation, "microvm");
 }
 
-const struct sbx_backend *sbx_virtual_machine_backend(void)
+static const struct sbx_backend *virtual_machine_backend(void)
 {
     const struct sbx_backend *const *backend = sbx_backends;
     while (*backend && !makes_virtual_machines(*backend))
@@ -26,22 +24,31 @@ const struct sbx_backend *sbx_virtual_machine_backend(void)
     return *backend;
 }
 
+const struct sbx_backend *sbx_stronger_backend_for(const struct sbx_config *config,
+                                                   const json_t *options)
+{
+    const char *asked =
+        sbx_json_bool(options, "offline") ? "off" : sbx_json_string(options, "network");
+    enum sbx_network network = sbx_network_from_name(asked);
+    const char *rule = NULL;
+    if (!asked)
+        sbx_config_network(config, &network);
+    sbx_isolation_rule(config, options, network, &rule, NULL);
+    return rule && !json_object_get(options, "backend") ? virtual_machine_backend() : NULL;
+}
+
 static int check_isolation(const struct sbx_backend *backend, const char *rule,
                            struct sbx_error *err)
 {
     if (!rule || makes_virtual_machines(backend))
         return 0;
-    const struct sbx_backend *other = sbx_virtual_machine_backend();
+    const struct sbx_backend *other = virtual_machine_backend();
     sbx_fail(err, SBX_NO_CAPACITY,
-             "%s, by the rule \"%s\", and the %s backend makes no virtual machine", too_weak, rule,
-             backend->name);
+             "by the rule \"%s\" this needs microvm isolation, and the %s backend makes no virtual "
+             "machine",
+             rule, backend->name);
     return other ? sbx_hint(err, "use the %s backend", other->name)
                  : sbx_hint(err, "no backend here does: use a server that has Windows Sandbox");
-}
-
-bool sbx_is_isolation_refusal(const struct sbx_error *err)
-{
-    return err->code == SBX_NO_CAPACITY && sbx_starts_with(err->message, too_weak);
 }
 
 static int check_labels(const json_t *present, const json_t *required, struct sbx_error *err)

@@ -9,10 +9,10 @@
 int sbx_place(const struct sbx_config *config, const struct sbx_backend *backend,
               const json_t *options, json_t *plan, struct sbx_error *err);
 
-/* Whether it failed because the backend's boundary is too weak. */
-bool sbx_is_isolation_refusal(const struct sbx_error *err);
-/* The first backend of this build that makes virtual machines, or NULL. */
-const struct sbx_backend *sbx_virtual_machine_backend(void);
+/* The backend to use in place of the usual one, if the options name none and need a virtual machine
+ * that this build can make; otherwise NULL. sbx_place() still has the last word. */
+const struct sbx_backend *sbx_stronger_backend_for(const struct sbx_config *config,
+                                                   const json_t *options);
 
 /* Fails with SBX_NO_CAPACITY if the two sandboxes' records have an anti-affinity key in common. */
 int sbx_check_affinity(const json_t *record, const json_t *neighbour, struct sbx_error *err);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "server/across.h"
 #include "server/log.h"
 #include "server/records.h"
 
@@ -18,6 +19,8 @@ struct sbx_operation {
     json_t *given;
     int64_t began;
     bool is_admin;
+    bool spans_tenants;
+    char caller[40];
     struct sbx_cancel cancel;
 
     /* Under the server's mutex */
@@ -150,13 +153,16 @@ static void perform(struct sbx_operation *self)
     struct sbx_context context = sbx_context_for(self->tenant, self->is_admin, self->op);
     context.cancel = &self->cancel;
     context.admission = &self->admission;
+    context.caller = self->caller;
     context.user = self;
     context.on_progress = note_progress;
     SBX_AUTO_JSON json_t *result = NULL;
     SBX_AUTO_JSON json_t *record = NULL;
     struct sbx_error err;
     bool failed = await_turn(self, &err) < 0 ||
-                  sbx_op_perform(self->op, &context, self->given, &result, &err) < 0;
+                  (self->spans_tenants
+                       ? sbx_perform_across(api, self->op, &context, self->given, &result, &err)
+                       : sbx_op_perform(self->op, &context, self->given, &result, &err)) < 0;
     if (sbx_equal(sbx_json_string(result, "state"), "stopped")) /* this refreshes the record */
         sbx_record_find(self->tenant, sbx_json_text(result, "sandbox"), false, &record, &err);
     const char *state =
@@ -170,6 +176,11 @@ static void run(void *self)
     retire(self);
 }
 
+static const char *owner_of(const struct sbx_order *order)
+{
+    return order->spans_tenants ? SBX_ALL_TENANTS : order->tenant->name;
+}
+
 int sbx_operation_recall(const struct sbx_order *order, struct sbx_operation_id *id,
                          struct sbx_error *err)
 {
@@ -178,7 +189,7 @@ int sbx_operation_recall(const struct sbx_order *order, struct sbx_operation_id 
         sbx_store_get(order->tenant->api->store,
                       "SELECT id, fingerprint FROM operations "
                       "WHERE tenant = ? AND idempotency_key = ?",
-                      json_pack("[s, s]", order->tenant->name, order->key), &row, err) < 0)
+                      json_pack("[s, s]", owner_of(order), order->key), &row, err) < 0)
         return -1;
     if (row && !sbx_equal(sbx_json_string(row, "fingerprint"), order->fingerprint)) {
         sbx_fail(err, SBX_CONFLICT, "that Idempotency-Key was used for another request");
@@ -206,10 +217,32 @@ static int store_order(const struct sbx_order *order, const char *id, struct sbx
         order->tenant->api->store,
         "INSERT INTO operations (id, tenant, token, kind, sandbox, idempotency_key, fingerprint, "
         "created_at, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'running')",
-        json_pack("[s, s, s, s, s?, s?, s?, s]", id, order->tenant->name, order->token,
-                  order->op->name, sbx_json_string(order->given, "sandbox"), order->key,
-                  order->fingerprint, sbx_timestamp_text(sbx_wall_clock()).text),
+        json_pack("[s, s, s, s, s?, s?, s?, s]", id, owner_of(order), order->token, order->op->name,
+                  sbx_json_string(order->given, "sandbox"), order->key, order->fingerprint,
+                  sbx_timestamp_text(sbx_wall_clock()).text),
         NULL, err);
+}
+
+static struct sbx_operation *operation_new(const struct sbx_order *order)
+{
+    struct sbx_operation *self = malloc(sizeof *self);
+    json_t *given = self ? json_deep_copy(order->given) : NULL;
+    if (!given) {
+        free(self);
+        return NULL;
+    }
+    *self = (struct sbx_operation){.admission = {admit, settle},
+                                   .tenant = order->tenant,
+                                   .op = order->op,
+                                   .given = given,
+                                   .began = sbx_now(),
+                                   .is_admin = order->is_admin,
+                                   .spans_tenants = order->spans_tenants,
+                                   .is_pending = true};
+    snprintf(self->id.text, sizeof self->id.text, "op-%016llx", (unsigned long long)sbx_random());
+    snprintf(self->caller, sizeof self->caller, "%s %s", order->is_admin ? "admin" : "remote",
+             order->token);
+    return self;
 }
 
 int sbx_operation_start(const struct sbx_order *order, struct sbx_operation_id *id,
@@ -221,26 +254,16 @@ int sbx_operation_start(const struct sbx_order *order, struct sbx_operation_id *
         return -1;
     if (*id->text)
         return 0;
-    snprintf(id->text, sizeof id->text, "op-%016llx", (unsigned long long)sbx_random());
-    if (check_room(order->tenant, err) < 0)
-        return -1;
-    struct sbx_operation *self = malloc(sizeof *self);
+    struct sbx_operation *self = operation_new(order);
     if (!self)
         return sbx_fail_memory(err);
-    *self = (struct sbx_operation){{admit, settle},
-                                   *id,
-                                   order->tenant,
-                                   order->op,
-                                   json_deep_copy(order->given),
-                                   sbx_now(),
-                                   order->is_admin,
-                                   .next = api->operations,
-                                   .is_pending = true};
-    if ((self->given ? store_order(order, id->text, err) : sbx_fail_memory(err)) < 0 ||
+    if (check_room(order->tenant, err) < 0 || store_order(order, self->id.text, err) < 0 ||
         sbx_thread_start(run, self, NULL, err) < 0) {
         operation_free(self);
         return -1;
     }
+    *id = self->id;
+    self->next = api->operations;
     api->operations = self;
     api->operation_count++;
     order->tenant->operations++;

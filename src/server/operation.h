@@ -12,6 +12,7 @@ struct sbx_order {
     const json_t *given;     /* its arguments, whose `sandbox` is an id */
     const char *key;         /* for idempotency, or NULL */
     const char *fingerprint; /* of the request that came with the key */
+    bool spans_tenants;      /* across.h */
 };
 
 /* Returned by value. */

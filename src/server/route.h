@@ -18,11 +18,12 @@ struct sbx_api_call {
     char request_id[17];
     json_t *path;  /* the route's {names}, decoded */
     json_t *query; /* the route's parameters that were given, checked */
-    json_t *body;  /* an object; NULL if the route reads its own */
+    json_t *body;  /* an object; NULL if the route reads its own, or is open to anyone */
 
     /* Unset on a route that is open to anyone. */
     const char *token; /* its id */
     bool is_admin;
+    bool sees_all;             /* an admin who has named no tenant */
     struct sbx_tenant *tenant; /* the token's; for an admin, the sandbox's or the one in ?tenant= */
 
     /* Under /v1/sandboxes/{id}: the tenant's sandbox, which may have ended. NULL if {id} is `-`,

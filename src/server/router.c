@@ -164,7 +164,10 @@ static int identify(struct passage *self, struct sbx_error *err)
         return sbx_hint(err, "ask the server's operator");
     }
     SBX_AUTO_FREE char *tenant = sbx_query_value(call->http->query, "tenant");
-    return tenant && *tenant ? sbx_act_for(call, tenant, err) : 0;
+    if (tenant && *tenant)
+        return sbx_act_for(call, tenant, err);
+    call->sees_all = call->is_admin;
+    return 0;
 }
 
 /* Another tenant's sandbox gets the same answer as one that never was. */
@@ -199,12 +202,11 @@ static int read_request(struct sbx_api_call *call, struct sbx_error *err)
             return -1;
     if (route->op && read_query_param(call, &sbx_param_await, err) < 0)
         return -1;
-    if (route->reads_own_body)
+    /* A stranger's body is not worth memory or a wait. */
+    if (route->reads_own_body || route->access == SBX_OPEN_TO_ANYONE)
         return 0;
-    /* A stranger gets to spend no memory. */
-    size_t most = route->access == SBX_OPEN_TO_ANYONE ? 0 : SBX_LARGEST_BODY;
     SBX_AUTO_BUF struct sbx_buf body = {0};
-    if (sbx_exchange_read_body(call->http, most, &body, err) < 0)
+    if (sbx_exchange_read_body(call->http, SBX_LARGEST_BODY, &body, err) < 0)
         return -1;
     return sbx_parse_body(body.data, body.size, &call->body, err);
 }

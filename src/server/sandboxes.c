@@ -1,7 +1,6 @@
 /* The routes that create, list, inspect and delete sandboxes, and give their files. */
 #include "base/path.h"
 #include "base/text.h"
-#include "http/url.h"
 #include "ops/table.h"
 #include "sandbox/state.h"
 #include "server/checks.h"
@@ -59,10 +58,8 @@ const struct sbx_route sbx_route_create = {
 
 static int list(struct sbx_api_call *call, json_t **answer, struct sbx_error *err)
 {
-    SBX_AUTO_FREE char *named = sbx_query_value(call->http->query, "tenant");
-    bool sees_all = call->is_admin && !(named && *named);
     SBX_AUTO_JSON json_t *records = NULL;
-    if (sbx_records_list(call->api, sees_all ? NULL : call->tenant->name,
+    if (sbx_records_list(call->api, call->sees_all ? NULL : call->tenant->name,
                          sbx_json_bool(call->query, "all"), &records, err) < 0)
         return -1;
     json_t *shown = json_array();
@@ -134,6 +131,8 @@ static int send_file(struct sbx_api_call *call, json_t **answer, struct sbx_erro
     while ((size = file->read(file, part, sizeof part, err)) > 0)
         if (sbx_exchange_send(call->http, part, (size_t)size, err) < 0)
             return -1;
+    if (size < 0) /* so that what was sent does not end as a whole answer does */
+        sbx_exchange_take_over(call->http, call->http->status);
     return (int)size;
 }
 

@@ -23,7 +23,7 @@ struct sbx_store {
     struct sbx_mutex mutex;
     sqlite3 *database;
     struct prepared *prepared;
-    int last_write; /* SQLite's code for it */
+    bool last_write_failed;
 };
 
 char *sbx_server_folder(const char *home)
@@ -129,7 +129,7 @@ int sbx_store_run(struct sbx_store *store, const char *sql, json_t *values, json
     sqlite3_reset(statement);
     sqlite3_clear_bindings(statement);
     if (!sqlite3_stmt_readonly(statement))
-        store->last_write = code;
+        store->last_write_failed = code != SQLITE_OK;
     if (code != SQLITE_OK)
         return fail_with(code, sqlite3_errstr(code), err);
     return rows ? sbx_json_give(SBX_TAKE(found), rows, err) : 0;
@@ -147,12 +147,13 @@ int sbx_store_get(struct sbx_store *store, const char *sql, json_t *values, json
 
 int sbx_store_check(struct sbx_store *store, struct sbx_error *err)
 {
-    if (sbx_store_run(store, "SELECT 1 FROM tokens LIMIT 1", json_array(), NULL, err) < 0)
-        return -1;
-    SBX_LOCKED(&store->mutex);
-    return store->last_write == SQLITE_OK
-               ? 0
-               : fail_with(store->last_write, sqlite3_errstr(store->last_write), err);
+    sbx_lock(&store->mutex);
+    bool was_writable = !store->last_write_failed;
+    sbx_unlock(&store->mutex);
+    /* A server that is not ready is sent no work, so nothing else would try to write again. */
+    return sbx_store_run(
+        store, was_writable ? "SELECT 1 FROM tokens LIMIT 1" : "PRAGMA application_id = 0",
+        json_array(), NULL, err);
 }
 
 /* In one transaction, which closing the database undoes. */

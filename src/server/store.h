@@ -26,5 +26,5 @@ int sbx_store_run(struct sbx_store *store, const char *sql, json_t *values, json
 int sbx_store_get(struct sbx_store *store, const char *sql, json_t *values, json_t **row,
                   struct sbx_error *err);
 
-/* Whether it can be read, and the last change could be written. */
+/* Whether it can be read and, after a change that failed, written. */
 int sbx_store_check(struct sbx_store *store, struct sbx_error *err);

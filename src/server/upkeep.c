@@ -47,13 +47,13 @@ static int resume(struct sbx_api *api, const json_t *operation, json_t **result,
     const char *kind = sbx_json_text(operation, "kind");
     const char *sandbox = sbx_json_string(operation, "sandbox");
     SBX_AUTO_JSON json_t *args = json_pack("{s:s*}", "sandbox", sandbox);
-    struct sbx_tenant *tenant = NULL;
-    if (sbx_tenant_find(api, sbx_json_text(operation, "tenant"), &tenant, err) < 0)
-        return -1;
-    if (sbx_equal(kind, sbx_op_create.name) || sbx_equal(kind, sbx_op_start.name))
-        return resume_creation(tenant, args, result, err);
-    if (sbx_equal(kind, sbx_op_stop.name) && sandbox)
-        return resume_deletion(tenant, args, result, err);
+    bool creates = sbx_equal(kind, sbx_op_create.name) || sbx_equal(kind, sbx_op_start.name);
+    if (creates || (sandbox && sbx_equal(kind, sbx_op_stop.name))) {
+        struct sbx_tenant *tenant = NULL;
+        if (sbx_tenant_find(api, sbx_json_text(operation, "tenant"), &tenant, err) < 0)
+            return -1;
+        return (creates ? resume_creation : resume_deletion)(tenant, args, result, err);
+    }
     sbx_fail(err, SBX_CANCELLED,
              "the server was stopped meanwhile: this runs no longer, and may have been done in "
              "part or in whole");

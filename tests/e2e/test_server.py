@@ -2,6 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -18,7 +19,7 @@ def sandbox(server):
     return server.client().create(name="shared")
 
 
-def test_create_exec_fail_and_delete(api):
+def test_create_exec_fail_tunnel_and_delete(server, api):
     spec = {"env": {"LEVEL": "3"}, "labels": {"team": "web"}, "ttl_seconds": 600, "tenant": "acme"}
     created = api.ok("POST", "/v1/sandboxes", {"spec": spec})
     sandbox = created["sandbox"]["id"]
@@ -36,12 +37,33 @@ def test_create_exec_fail_and_delete(api):
     assert (failed["result"]["exit_code"], failed["result"]["stderr"]) == (7, "oops\n")
     assert api.ok("GET", f"/v1/operations/{failed['id']}")["operation"] == failed
 
+    api.exec(sandbox, "sh", "-c", "echo hello > page")
+    web = ["python3", "-m", "http.server", "--bind", "127.0.0.1", "8000"]
+    serving = api.ok("POST", f"{path}?wait=0", {"argv": web})
+    tunnel = api.ok("POST", f"/v1/sandboxes/{sandbox}/tunnels", {"container_port": 8000})["tunnel"]
+
+    def visit():
+        host = urlsplit(tunnel["public_url"]).netloc
+        return server.stranger.request("GET", "/page", None, {"Host": host})
+
+    wait_until(lambda: visit().body == b"hello\n", "the tunnel gives the page")
+
     assert api.delete(sandbox)["state"] == "succeeded"
+    assert visit().status == 404 and api.finish(serving)["state"] == "failed"
     record = api.inspect(sandbox)
     assert (record["state"], record["reason"]) == ("stopped", "it was stopped")
     assert sandbox not in [each["id"] for each in api.ok("GET", "/v1/sandboxes")["sandboxes"]]
     assert record in api.ok("GET", "/v1/sandboxes?all=true")["sandboxes"]
     assert "has ended" in api.refusal(404, "not_found", "POST", path, {"argv": ["true"]})
+
+
+def test_a_desktop_sandbox_gives_its_screenshot(api):
+    sandbox = api.create(backend="wine")
+    assert api.exec(sandbox, "cmd", "/c", "exit 3")["exit_code"] == 3
+    (path,) = api.perform(f"/v1/sandboxes/{sandbox}/shot")["result"]["screenshots"]
+    picture = api.ok("GET", f"/v1/sandboxes/{sandbox}/files/{path.rpartition('/out/')[2]}")
+    assert picture.startswith(b"\x89PNG")
+    api.delete(sandbox)
 
 
 def test_a_sandbox_can_be_used_as_soon_as_it_has_an_id(api):
