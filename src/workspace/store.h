@@ -27,6 +27,7 @@ struct sbx_part {
  *   since             when the sandbox began, in nanoseconds
  *   left_out[], deny_names[]
  *   repository        {top, git, common}, or null: see sbx_find_repository()
+ *   nested[]          likewise, those within the folder that hold something which is left out
  *   git_mode          overlay or copy if the repository is a part of its own
  *
  * All but `path` have slashes, on Windows too. */
@@ -85,6 +86,8 @@ json_t *sbx_find_repository(const char *folder, const json_t *roots);
  * its index and its info/exclude, made in the store's folder if they are needed. */
 #define SBX_MASKED_INDEX "index"
 #define SBX_MASKED_EXCLUDE "exclude"
+/* Those of a nested repository have a folder there, by its place in the record's list. */
+#define SBX_NESTED_MASKS "%s/nested-%zu"
 int sbx_make_masks(const struct sbx_workspace_store *store, const struct sbx_cancel *cancel,
                    struct sbx_error *err);
 

@@ -79,3 +79,15 @@ def test_denied_files_of_a_subfolder_of_a_linked_work_tree(sbx, mode):
     inner = Project(sbx, name="w/sub")
     script = "echo 2 > f; git commit -qam inside; git show --name-only --format="
     assert inner.job(script, "--preset", "node-dev", mode=mode)["stdout"] == "sub/f\n"
+
+
+@pytest.mark.parametrize(("mode", "folders"), [("overlay", "sub"), ("copy", "sub nested")])
+def test_no_commit_in_a_submodule_removes_a_denied_file(sbx, mode, folders):
+    Project(sbx, "echo 1 | tee .env f", name="library").commit()
+    project = Project(sbx, "git clone -q ../library nested; git init -q")
+    project.host("git -c protocol.file.allow=always submodule -q add ../library sub")
+    project.commit().host("touch sub/.env.local")
+    commit = "cd $d; git add -A; git commit -qm inside; git show --name-only --format="
+    script = f"echo 2 > sub/f; echo 2 > nested/f; for d in {folders}; do ({commit}); done"
+    result = project.job(script, "--deny", ".env*", mode=mode)
+    assert result["stdout"] == "f\n" * len(folders.split())

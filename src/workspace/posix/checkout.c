@@ -32,14 +32,22 @@ static void checkout_close(struct checkout *self)
 }
 
 /* False if the sandbox has no repository that it can write to. */
-static bool checkout_open(struct sbx_workspace_store *store, struct checkout *self)
+static bool open_repository(struct sbx_workspace_store *store, const json_t *repository,
+                            struct checkout *self)
 {
-    self->part = store->git.own ? &store->git : &store->files;
-    self->git = sbx_relative_to(sbx_git_of(store, NULL).git, self->part->host);
-    self->common = sbx_relative_to(store->git.host, self->part->host);
+    const char *common = sbx_json_string(repository, "common");
+    self->part =
+        store->git.own && sbx_relative_to(common, store->git.host) ? &store->git : &store->files;
+    self->git = sbx_relative_to(sbx_json_string(repository, "git"), self->part->host);
+    self->common = sbx_relative_to(common, self->part->host);
     return self->part->own && self->git && self->common &&
            sbx_folder_open(self->part->own, true, &self->own) == 0 &&
            sbx_folder_open(self->part->host, false, &self->host) == 0;
+}
+
+static bool checkout_open(struct sbx_workspace_store *store, struct checkout *self)
+{
+    return open_repository(store, json_object_get(store->record, "repository"), self);
 }
 
 /* As the sandbox sees it. */
@@ -205,16 +213,32 @@ static int give(const struct checkout *self, const struct sbx_folder *store, con
     return 1;
 }
 
-int sbx_checkout_mask(struct sbx_workspace_store *store, struct sbx_error *err)
+static int give_both(struct sbx_workspace_store *store, const json_t *repository, const char *masks,
+                     struct sbx_error *err)
 {
     SBX_AUTO(checkout_close) struct checkout self = NO_CHECKOUT;
     SBX_AUTO_FOLDER struct sbx_folder folder = SBX_NO_FOLDER;
-    if (!json_array_size(store->files.left_out) || !checkout_open(store, &self))
+    if (!open_repository(store, repository, &self))
         return 0;
-    int index = sbx_folder_open(store->folder, false, &folder) < 0
+    int index = sbx_folder_open(masks, false, &folder) < 0
                     ? -1
                     : give(&self, &folder, SBX_MASKED_INDEX, self.git, "index");
     int exclude =
         index < 0 ? -1 : give(&self, &folder, SBX_MASKED_EXCLUDE, self.common, "info/exclude");
     return exclude < 0 ? sbx_fail_os(err, "hide the denied files from git") : index + exclude;
+}
+
+int sbx_checkout_mask(struct sbx_workspace_store *store, struct sbx_error *err)
+{
+    if (!json_array_size(store->files.left_out))
+        return 0;
+    const json_t *nested = json_object_get(store->record, "nested");
+    int count = give_both(store, json_object_get(store->record, "repository"), store->folder, err);
+    for (size_t i = 0; count >= 0 && i < json_array_size(nested); i++) {
+        SBX_AUTO_FREE char *masks = sbx_format(SBX_NESTED_MASKS, store->folder, i);
+        int more =
+            masks ? give_both(store, json_array_get(nested, i), masks, err) : sbx_fail_memory(err);
+        count = more < 0 ? -1 : count + more;
+    }
+    return count;
 }

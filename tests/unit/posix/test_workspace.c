@@ -1,5 +1,5 @@
-/* Copies and mount plans. Overlays are tested end to end, where the kernel makes them. */
-#include "unit/json_text.h"
+/* Mount plans. Overlays are tested end to end, where the kernel makes them. */
+#include "unit/workspaces.h"
 
 #include <unistd.h>
 
@@ -8,84 +8,6 @@
 #include "base/text.h"
 #include "workspace/guarded.h"
 #include "workspace/workspace.h"
-
-static int prepare(const char *folder, const char *project, const char *rules,
-                   struct sbx_workspace **out, struct sbx_error *err)
-{
-    SBX_AUTO_JSON json_t *policy = json_of(rules);
-    SBX_AUTO_FREE char *home = sbx_path_join(folder, "state");
-    json_object_set_new(policy, "workspace", sbx_json_format("%s/%s", folder, project));
-    write_text(folder, "state/file", "");
-    return sbx_workspace_prepare(&(struct sbx_workspace_request){policy, home, home, home}, out,
-                                 err);
-}
-
-static void assert_changes(struct sbx_workspace *workspace, const char *expected)
-{
-    struct sbx_error err;
-    SBX_AUTO_JSON json_t *result = json_object();
-    SBX_AUTO_BUF struct sbx_buf text = {0};
-    assert_ok(sbx_workspace_list_changes(workspace, result, &err));
-    size_t index = 0;
-    const json_t *change = NULL;
-    json_array_foreach(json_object_get(result, "changes"), index, change)
-        sbx_buf_printf(&text, "%c:%s ", *sbx_json_text(change, "change"),
-                       sbx_json_text(change, "path"));
-    assert_string_equal(sbx_buf_text(&text), expected);
-}
-
-static void remove_in(const char *folder, const char *name)
-{
-    struct sbx_error err;
-    SBX_AUTO_FREE char *path = sbx_path_join(folder, name);
-    assert_ok(sbx_remove_tree(path, &err));
-}
-
-static bool has(const char *folder, const char *name)
-{
-    SBX_AUTO_FREE char *path = sbx_path_join(folder, name);
-    return sbx_exists(path);
-}
-
-static void a_copy_follows_the_host_and_keeps_only_changes(void **state)
-{
-    static const char *const names[] = {"both", "gone/file", "host", "own", "same/file", ".env"};
-    struct sbx_error err;
-    SBX_AUTO_WORKSPACE struct sbx_workspace *workspace = NULL;
-    SBX_AUTO_FREE char *host = sbx_path_join(*state, "p");
-    for (size_t i = 0; i < SBX_COUNT(names); i++)
-        write_text(host, names[i], "old");
-    assert_ok(prepare(*state, "p", "{'workspace_mode': 'copy', 'deny_names': ['.env']}", &workspace,
-                      &err));
-    const char *own = workspace->mounts[0].source;
-    assert_false(has(own, ".env"));
-    assert_changes(workspace, "");
-
-    write_text(own, "both", "sandbox's");
-    write_text(own, "own", "sandbox's");
-    write_text(own, "new/file", "");
-    remove_in(own, "gone/file");
-    write_text(host, "both", "host's");
-    write_text(host, "host", "host's");
-    write_text(host, "fresh/file", "host's");
-    const char *expected = "m:both r:gone/file a:new/file m:own ";
-    assert_changes(workspace, expected);
-
-    assert_ok(sbx_workspace_refresh(workspace, true, &err));
-    assert_file_holds(own, "both", "sandbox's");
-    assert_file_holds(own, "host", "host's");
-    assert_file_holds(own, "fresh/file", "host's");
-    remove_in(host, "fresh");
-    assert_ok(sbx_workspace_refresh(workspace, true, &err));
-    assert_false(has(own, "fresh"));
-
-    assert_ok(sbx_workspace_finish(workspace, &err));
-    assert_false(has(own, "same") || has(own, "host"));
-    SBX_AUTO_FREE char *run = sbx_path_join(*state, "state");
-    SBX_AUTO_WORKSPACE struct sbx_workspace *ended = NULL;
-    assert_ok(sbx_workspace_open(run, &ended, &err));
-    assert_changes(ended, expected);
-}
 
 static void mounts_follow_the_repository(void **state)
 {
@@ -165,7 +87,6 @@ static void overlay_failures_are_explained(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        test_in_folder(a_copy_follows_the_host_and_keeps_only_changes),
         test_in_folder(mounts_follow_the_repository),
         test_in_folder(a_large_copy_must_be_asked_for),
         cmocka_unit_test(guarded_paths_are_known_in_any_spelling),
