@@ -83,11 +83,12 @@ static int look_in(const struct sbx_folder *folder, const char *path, int depth,
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
         SBX_AUTO_FREE char *inner_path = sbx_relative_join(path, name);
+        SBX_AUTO_FREE char *whole = sbx_path_join(carried.folder, inner_path);
         SBX_AUTO_FOLDER struct sbx_folder inner = SBX_NO_FOLDER;
         struct sbx_stamp stamp;
-        if (!inner_path)
+        if (!whole)
             return sbx_fail_memory(err);
-        bool is_known = sbx_stamp_of_namesake(folder, name, &stamp) == 0;
+        bool is_known = sbx_glance_at(folder, name, whole, &stamp) == 0;
         if (sbx_equal(name, ".git") || (is_known && !stamp.mode))
             continue;
         if (S_ISDIR(stamp.mode))
@@ -115,7 +116,6 @@ static int place(struct sbx_cargo_stream *cargo, const struct sbx_cargo_record *
         return -1;
     if (sbx_folder_open(parent, true, &folder) < 0)
         return sbx_fail_os(err, "open %s", parent);
-    sbx_remove_entry(&folder, sbx_path_name(path), false);
     return sbx_cargo_read_contents(cargo, record, &folder, sbx_path_name(path), err);
 }
 
@@ -131,7 +131,6 @@ static int unload(struct sbx_cargo_stream *cargo, const struct sbx_cargo_record 
         return sbx_fail_os(err, "create %s", record->path);
     if (is_folder)
         return 0;
-    sbx_remove_entry(&cursor->folder, name, false);
     if (sbx_cargo_read_contents(cargo, record, &cursor->folder, name, err) < 0)
         return -1;
     /* Or make would rebuild the wrong things. */

@@ -74,6 +74,10 @@ int sbx_stamp_of(const struct sbx_folder *folder, const char *name, struct sbx_s
 int sbx_stamp_at(const struct sbx_folder *root, const char *path, struct sbx_stamp *out);
 /* Of whatever answers to that name, however it is spelled. */
 int sbx_stamp_of_namesake(const struct sbx_folder *folder, const char *name, struct sbx_stamp *out);
+/* Likewise, given its whole path too. Much quicker on Windows, where it gives no inode, takes any
+ * reparse point for a link, and follows a link on the way. */
+int sbx_glance_at(const struct sbx_folder *folder, const char *name, const char *path,
+                  struct sbx_stamp *out);
 
 /* These two are for ordinary files. The second makes a new one. */
 int sbx_open_stream_in(const struct sbx_folder *folder, const char *name, struct sbx_stream **out);

@@ -275,16 +275,17 @@ const struct sbx_op sbx_op_job = {
     .name = "job",
     .group = SBX_GROUP_SANDBOXES,
     .summary = "Run one command on the current folder, in a sandbox that keeps its changes apart",
-    .details = "The command sees the folder at its own path, your tools, and an empty home folder. "
+    .details = "The command sees the folder at its own path, your tools, and an empty home folder; "
+               "on a desktop backend, a copy of the tracked and unignored files. "
                "Its input, output, signals and exit status pass through: 128+N for signal N, 124 "
                "after a time-out, 125 if sbx failed, 126 if it is refused or cannot run, 127 if it "
                "is not there.",
     .examples =
         SBX_EXAMPLES("sbx job -- make test", "sbx job --preset node-dev --timeout 5m -- npm test",
-                     "sbx job -t -- bash"),
-    .params = SBX_PARAMS(&sbx_param_command, &sbx_param_argv, &sbx_param_shell, &sbx_param_terminal,
-                         &sbx_param_cwd, &sbx_param_timeout, &apply, &keep, &keep_on_failure,
-                         COMMON_PARAMS),
+                     "sbx job -t -- bash", "sbx job --backend wine -- cmd /c test.cmd"),
+    .params = SBX_PARAMS(&sbx_param_command, &sbx_param_argv, &sbx_param_shell, &sbx_param_cmd,
+                         &sbx_param_terminal, &sbx_param_cwd, &sbx_param_timeout, &apply, &keep,
+                         &keep_on_failure, &sbx_param_queue, &sbx_param_no_debugger, COMMON_PARAMS),
     .passes_status = true,
     .check = check_job,
     .run = job,

@@ -42,7 +42,7 @@ const struct sbx_param sbx_param_shell = {"shell",
                                           .audience = SBX_FOR_TEST};
 const struct sbx_param sbx_param_terminal = {
     "terminal", NULL, "Give it a terminal; also -t", {SBX_BOOL}, .other_name = "t"};
-static const struct sbx_param cmd = {
+const struct sbx_param sbx_param_cmd = {
     "cmd", NULL, "Give the words to cmd.exe", {SBX_BOOL}, .audience = SBX_FOR_ALL};
 static const struct sbx_param program = {
     "exe", "EXE", "A program in the sandbox: a path, or a name on its PATH",
@@ -180,7 +180,7 @@ const struct sbx_op sbx_op_exec = {
     .examples = SBX_EXAMPLES("sbx exec dir 'C:\\apps'",
                              "sbx exec --env LEVEL=3 --timeout 1m -- 'C:\\apps\\tool.exe' --check"),
     .params = SBX_PARAMS(&sbx_param_command, &sbx_param_argv, &sbx_param_cwd, &env,
-                         &sbx_param_timeout, &sbx_param_shell, &cmd, &sbx_param_terminal,
+                         &sbx_param_timeout, &sbx_param_shell, &sbx_param_cmd, &sbx_param_terminal,
                          &sbx_param_no_debugger, &sbx_param_sandbox),
     .audience = SBX_FOR_ALL,
     .on_sandbox = true,

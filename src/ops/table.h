@@ -30,7 +30,7 @@ extern const struct sbx_op sbx_op_mcp_config, sbx_op_mcp_install;
 extern const struct sbx_param sbx_param_sandbox, sbx_param_backend, sbx_param_args,
     sbx_param_no_debugger;
 extern const struct sbx_param sbx_param_command, sbx_param_argv, sbx_param_cwd, sbx_param_timeout,
-    sbx_param_shell, sbx_param_terminal, sbx_param_name, sbx_param_ttl;
+    sbx_param_shell, sbx_param_cmd, sbx_param_terminal, sbx_param_name, sbx_param_ttl;
 extern const struct sbx_param sbx_param_window, sbx_param_pid, sbx_param_exclude;
 
 /* What sbx_plan_sandbox() reads. */

@@ -1,5 +1,6 @@
 #include "wire/cargo.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "base/path.h"
@@ -151,6 +152,12 @@ static ptrdiff_t read_piece(struct sbx_cargo_stream *cargo, char piece[static LA
                                                                                 : (ptrdiff_t)size;
 }
 
+/* After a failure to make it: whether another file was in the way, and has gone. */
+static bool has_made_room(const struct sbx_folder *folder, const char *name)
+{
+    return errno == EEXIST && sbx_remove_entry(folder, name, false) == 0;
+}
+
 int sbx_cargo_read_contents(struct sbx_cargo_stream *cargo, const struct sbx_cargo_record *record,
                             const struct sbx_folder *folder, const char *name,
                             struct sbx_error *err)
@@ -159,8 +166,9 @@ int sbx_cargo_read_contents(struct sbx_cargo_stream *cargo, const struct sbx_car
     SBX_AUTO_STREAM struct sbx_stream *file = NULL;
     SBX_AUTO_BUF struct sbx_buf target = {0};
     char piece[LARGEST_PIECE];
-    if (folder && !is_link && sbx_create_stream_in(folder, name, record->mode, &file) < 0)
-        return sbx_fail_os(err, "create %s", record->path);
+    while (folder && !is_link && sbx_create_stream_in(folder, name, record->mode, &file) < 0)
+        if (!has_made_room(folder, name))
+            return sbx_fail_os(err, "create %s", record->path);
     for (ptrdiff_t size; (size = read_piece(cargo, piece, err));) {
         if (size < 0 || (file && file->write(file, piece, (size_t)size, err) < 0))
             return sbx_fail_within(err, "%s", record->path);
@@ -169,8 +177,9 @@ int sbx_cargo_read_contents(struct sbx_cargo_stream *cargo, const struct sbx_car
         if (target.size > LONGEST_TARGET || strlen(sbx_buf_text(&target)) != target.size)
             return fail_damaged(err);
     }
-    if (folder && is_link && sbx_make_link_in(folder, name, sbx_buf_text(&target)) < 0)
-        return sbx_fail_os(err, "create the link %s", record->path);
+    while (folder && is_link && sbx_make_link_in(folder, name, sbx_buf_text(&target)) < 0)
+        if (!has_made_room(folder, name))
+            return sbx_fail_os(err, "create the link %s", record->path);
     return 0;
 }
 

@@ -53,7 +53,7 @@ int sbx_cargo_write_entry(struct sbx_cargo_stream *cargo, const struct sbx_folde
 /* Trusts nothing: unless it is placed, the path stays below the top. It lasts until the next. */
 int sbx_cargo_read(struct sbx_cargo_stream *cargo, struct sbx_cargo_record *out,
                    struct sbx_error *err);
-/* Makes that record's file or link as `name`, which must be free. With no `folder`, drops it. */
+/* Makes that record's file or link as `name`, in place of any other. With no `folder`, drops it. */
 int sbx_cargo_read_contents(struct sbx_cargo_stream *cargo, const struct sbx_cargo_record *record,
                             const struct sbx_folder *folder, const char *name,
                             struct sbx_error *err);

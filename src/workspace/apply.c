@@ -11,8 +11,7 @@
 
 enum {
     TURN_TIMEOUT_MS = 600000,
-    TURN_CHECK_MS = 10,
-    MOST_CONFLICTS_NAMED = 8
+    TURN_CHECK_MS = 10
 };
 
 static bool lies_in_git(const char *path)
@@ -128,21 +127,15 @@ static size_t decide(struct sbx_changes *changes, size_t place, const char *bloc
 
 static int check_conflicts(const struct sbx_changes *changes, struct sbx_error *err)
 {
-    SBX_AUTO_BUF struct sbx_buf names = {0};
-    size_t count = 0;
-    for (size_t i = 0; i < changes->count; i++) {
-        const struct sbx_change *change = &changes->items[i];
-        if (change->flags & SBX_IS_TAKEN && change->flags & SBX_CONFLICTS &&
-            ++count <= MOST_CONFLICTS_NAMED)
-            sbx_buf_add_item(&names, ", ", change->path);
-    }
-    if (!count)
+    SBX_AUTO_SHORTLIST struct sbx_shortlist names = {0};
+    for (size_t i = 0; i < changes->count; i++)
+        if (changes->items[i].flags & SBX_IS_TAKEN && changes->items[i].flags & SBX_CONFLICTS)
+            sbx_shortlist_add(&names, changes->items[i].path);
+    if (!names.count)
         return 0;
-    if (count > MOST_CONFLICTS_NAMED)
-        sbx_buf_printf(&names, " and %zu more", count - MOST_CONFLICTS_NAMED);
     sbx_fail(err, SBX_CONFLICT,
              "nothing was applied: since the sandbox saw %s, the host changed %s",
-             count == 1 ? "it" : "them", sbx_buf_text(&names));
+             names.count == 1 ? "it" : "them", sbx_shortlist_finish(&names));
     return sbx_hint(err, "apply the other paths by name; `sbx changes --patch` shows how the two "
                          "sides differ");
 }

@@ -105,7 +105,9 @@ static int replace(struct sbx_visit *visit, struct entry *entry)
         if (errno == EEXIST) /* the sandbox was quicker */
             return 0;
         /* What we cannot read, nor could the sandbox. */
-        int status = errno == EACCES || errno == ENOENT ? 0 : sbx_fail_at(visit, "copy", now->path);
+        int status = errno == EACCES || errno == ENOENT || errno == EBUSY
+                         ? 0
+                         : sbx_fail_at(visit, "copy", now->path);
         sbx_remove_entry(entry->own, entry->name, false);
         if (status < 0)
             return -1;
@@ -221,4 +223,11 @@ int sbx_copy_drop_unchanged(struct sbx_visit *visit)
             sbx_remove_entry(&folder, sbx_path_name(seen->path), S_ISDIR(seen->own.mode));
     }
     return 0;
+}
+
+void sbx_copy_name_missing(const struct sbx_part *part, struct sbx_shortlist *missing)
+{
+    for (size_t i = 0; i < part->ledger.count; i++)
+        if (!part->ledger.items[i].own.mode)
+            sbx_shortlist_add(missing, part->ledger.items[i].path);
 }

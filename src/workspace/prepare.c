@@ -282,6 +282,19 @@ static int plan_mounts(const struct preparation *self, struct sbx_workspace *wor
     return 0;
 }
 
+/* On Windows that is any link, so that it is worth a word. */
+static void explain_missing(struct sbx_workspace *workspace)
+{
+    SBX_AUTO_SHORTLIST struct sbx_shortlist missing = {0};
+    sbx_copy_name_missing(&workspace->store->files, &missing);
+    if (!missing.count)
+        return;
+    json_object_set_new(workspace->store->record, "reason",
+                        sbx_json_format("The copy lacks what is a link or cannot be read: %s.",
+                                        sbx_shortlist_finish(&missing)));
+    workspace->reason = sbx_json_string(workspace->store->record, "reason");
+}
+
 static int prepare(struct preparation *self, struct sbx_workspace **workspace)
 {
     struct sbx_error *err = self->err;
@@ -308,6 +321,8 @@ static int prepare(struct preparation *self, struct sbx_workspace **workspace)
         sbx_make_masks((*workspace)->store, self->request->cancel, err) < 0 ||
         plan_mounts(self, *workspace) < 0)
         return -1;
+    if (sbx_has_windows_names)
+        explain_missing(*workspace);
     return sbx_json_write_file(file, record, err);
 }
 

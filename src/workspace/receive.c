@@ -11,7 +11,6 @@
 
 enum {
     LARGEST_GIB = 8,
-    MOST_NAMED = 8,
     LONGEST_LINUX_NAME = 255,
     USUAL_MODE = 0644
 };
@@ -24,8 +23,7 @@ struct receipt {
     struct sbx_folder incoming; /* where a file is until it is whole */
     uint64_t began;             /* when the workspace was sent */
     bool from_windows;
-    struct sbx_buf stranded;
-    size_t stranded_count;
+    struct sbx_shortlist stranded;
 };
 
 static void receipt_close(struct receipt *self)
@@ -34,7 +32,7 @@ static void receipt_close(struct receipt *self)
     sbx_cursor_close(&self->host);
     sbx_folder_close(&self->incoming);
     sbx_cargo_stream_free(&self->cargo);
-    sbx_buf_free(&self->stranded);
+    sbx_shortlist_free(&self->stranded);
     sbx_visit_end(&self->visit);
 }
 
@@ -52,13 +50,6 @@ bool sbx_workspace_is_carried(const char *run)
 bool sbx_lacks_changes(const struct sbx_workspace_store *store)
 {
     return store->files.is_copy && has_in_store(store->folder, SBX_INCOMING_FOLDER);
-}
-
-static int strand(struct receipt *self, const char *path)
-{
-    if (++self->stranded_count <= MOST_NAMED)
-        sbx_buf_printf(&self->stranded, "%s%.200s", self->stranded.size ? ", " : "", path);
-    return 0;
 }
 
 static bool can_come_back(const struct receipt *self, const struct sbx_cargo_record *record)
@@ -160,7 +151,9 @@ static int take_contents(struct receipt *self, struct sbx_cargo_record record,
     }
     if ((!is_known && errno != EEXIST) || sbx_remove_entry(&self->incoming, name, false) < 0)
         return fail_to_keep(self, record.path);
-    return is_known ? 0 : strand(self, record.path);
+    if (!is_known)
+        sbx_shortlist_add(&self->stranded, record.path);
+    return 0;
 }
 
 static int pass_over(struct receipt *self, const struct sbx_cargo_record *record)
@@ -168,7 +161,7 @@ static int pass_over(struct receipt *self, const struct sbx_cargo_record *record
     bool has_contents = record->kind == SBX_CARGO_FILE || record->kind == SBX_CARGO_LINK ||
                         record->kind == SBX_CARGO_PLACED;
     if (record->kind != SBX_CARGO_REMOVED)
-        strand(self, record->path);
+        sbx_shortlist_add(&self->stranded, record->path);
     return has_contents ? sbx_cargo_read_contents(&self->cargo, record, NULL, "", self->visit.err)
                         : 0;
 }
@@ -212,13 +205,11 @@ static int take_all(struct receipt *self, const struct sbx_homecoming *source)
 
 static void note_stranded(struct receipt *self, json_t *result)
 {
-    if (self->stranded_count > MOST_NAMED)
-        sbx_buf_printf(&self->stranded, " and %zu more", self->stranded_count - MOST_NAMED);
-    if (self->stranded_count && result)
+    if (self->stranded.count && result)
         sbx_json_append(result, "notes",
                         sbx_json_format("Left in the sandbox, being locked, no ordinary file or of "
                                         "a name that cannot be used: %s.",
-                                        sbx_buf_text(&self->stranded)));
+                                        sbx_shortlist_finish(&self->stranded)));
 }
 
 int sbx_workspace_receive(const char *run, const struct sbx_homecoming *source, json_t *result,

@@ -3,6 +3,7 @@
 
 #include "base/thread.h"
 #include "workspace/ledger.h"
+#include "workspace/shortlist.h"
 #include "workspace/workspace.h"
 
 enum {
@@ -119,3 +120,5 @@ int sbx_copy_update(struct sbx_visit *visit);
 /* Enters as unchanged the files that the sandbox has only touched, or has put back. */
 int sbx_copy_note(struct sbx_visit *visit);
 int sbx_copy_drop_unchanged(struct sbx_visit *visit);
+/* What a new copy could not take. */
+void sbx_copy_name_missing(const struct sbx_part *part, struct sbx_shortlist *missing);

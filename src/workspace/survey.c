@@ -1,9 +1,7 @@
 /* Which files are carried into a guest, and whether they can be. */
-#include <errno.h>
 #include <string.h>
 
 #include "base/path.h"
-#include "base/system.h"
 #include "base/text.h"
 #include "base/winpath.h"
 #include "wire/cargo.h"
@@ -13,8 +11,7 @@
 
 enum {
     LARGEST_MIB = 512,
-    ENTRY_BYTES = 4096,
-    MOST_NAMED = 8
+    ENTRY_BYTES = 4096
 };
 
 struct survey {
@@ -22,8 +19,7 @@ struct survey {
     struct sbx_cargo *cargo;
     struct sbx_part part; /* for what is left out */
     uint64_t bytes;
-    struct sbx_buf links;
-    size_t link_count;
+    struct sbx_shortlist links;
     struct sbx_error *err;
 };
 
@@ -177,8 +173,7 @@ static int survey_folder(struct survey *self, const struct sbx_folder *folder, c
         if (sbx_stamp_of(folder, name, &stamp) < 0)
             return sbx_fail_os(self->err, "look at %s/%s", self->part.host, inner);
         if (S_ISLNK(stamp.mode) && (for_windows || sbx_has_windows_names)) {
-            if (++self->link_count <= MOST_NAMED)
-                sbx_buf_add_item(&self->links, ", ", inner);
+            sbx_shortlist_add(&self->links, inner);
         } else if (for_windows && check_name(self, inner, taken) < 0) {
             return -1;
         } else if (S_ISREG(stamp.mode) || S_ISLNK(stamp.mode) || S_ISDIR(stamp.mode)) {
@@ -192,10 +187,8 @@ static int survey_folder(struct survey *self, const struct sbx_folder *folder, c
 
 static int refuse_links(struct survey *self)
 {
-    if (self->link_count > MOST_NAMED)
-        sbx_buf_printf(&self->links, " and %zu more", self->link_count - MOST_NAMED);
     sbx_fail(self->err, SBX_INVALID_REQUEST, "links cannot be copied %s Windows: %s",
-             self->request->for_windows ? "to" : "from", sbx_buf_text(&self->links));
+             self->request->for_windows ? "to" : "from", sbx_shortlist_finish(&self->links));
     return sbx_hint(self->err,
                     "replace each with a copy, or leave it out with --deny or .gitignore");
 }
@@ -229,7 +222,7 @@ static int survey_workspace(struct survey *self, const char *given)
     if (find_wanted(self, "", json_is_object(repository) ? repository : NULL, &wanted) < 0 ||
         survey_folder(self, &top, "", wanted, 0) < 0)
         return -1;
-    return self->link_count ? refuse_links(self) : 0;
+    return self->links.count ? refuse_links(self) : 0;
 }
 
 /* On Linux, the policy has taken C:\x for a path within the workspace. */
@@ -277,7 +270,7 @@ int sbx_cargo_survey(const struct sbx_cargo_request *request, struct sbx_cargo *
     *cargo = (struct sbx_cargo){.injected = json_array(), .cancel = request->cancel};
     struct survey self = {request, cargo, .err = err};
     int status = given ? survey_workspace(&self, given) : 0;
-    sbx_buf_free(&self.links);
+    sbx_shortlist_free(&self.links);
     for (size_t i = 0; status == 0 && i < json_array_size(injected); i++)
         status = plan_injection(&self, json_array_get(injected, i));
     if (status == 0)

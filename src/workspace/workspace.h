@@ -37,7 +37,7 @@ struct sbx_workspace {
     const char *path; /* in the sandbox, and on the host unless it is the empty one */
     bool is_empty_one;
     const char *mode;         /* overlay, copy, direct or read-only */
-    const char *reason;       /* a sentence if `auto` had to copy; otherwise NULL */
+    const char *reason;       /* a sentence if `auto` had to copy, or the copy lacks something */
     struct sbx_mount *mounts; /* in the order to make them; only after sbx_workspace_prepare() */
     size_t mount_count;
     struct sbx_workspace_store *store;

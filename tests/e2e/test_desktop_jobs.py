@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from apps import PROGRAMS
 from workspaces import Project, listed, tree
 
 FILES = """
@@ -164,20 +165,28 @@ def test_a_job_through_the_windows_sandbox_double(sbx_exe, tmp_path):
     (project / "src").mkdir(parents=True)
     (project / "src/Main.c").write_text("main\n")
     (project / "old").write_text("old\n")
+    (project / "host.log").touch()
+    (project / ".gitignore").write_text("*.log\n")
     (project / "test.cmd").write_text(
-        "@echo off\ntype src\\main.c\necho warning>&2\necho more>> src\\main.c\ndel old\n"
+        "@echo off\nif exist host.log exit 9\necho x> new.log\ntype src\\main.c\necho warning>&2\necho more>> src\\main.c\ndel old\n"
         "mkdir .vscode\necho task> .vscode\\tasks.json\n",
         newline="\r\n",
     )
     job = ["job", "--backend", "wsb", "--apply", "--", "cmd", "/c", "test.cmd"]
+    refused = {"cwd": project, "status": 125}
+    assert "git is not installed" in sbx_exe.error(*job, **refused, code="unsupported")
+    sbx_exe.env["WINEPATH"] = PROGRAMS / "git"
+    assert "index file corrupt" in sbx_exe(*job, **refused).stderr
+    sbx_exe.env["GIT_DOUBLE_FILES"] = ".gitignore old SRC/main.c src/link test.cmd"
     (project / "src/link").symlink_to(tmp_path)
-    assert "src/link" in sbx_exe.error(*job, cwd=project, status=125, code="invalid_request")
+    assert "src/link" in sbx_exe.error(*job, **refused, code="invalid_request")
     assert not sbx_exe.host.log("configuration")
     (project / "src/link").unlink()
 
     result = sbx_exe.json(*job, cwd=project)
     assert (result["stdout"].strip(), result["stderr"].strip()) == ("main", "warning")
     assert listed(result["applied"]) == {"old": "removed", "src/Main.c": "modified"}
+    assert set(listed(result["held_back"])) == {".vscode/tasks.json", "new.log"}
     assert (project / "src/Main.c").read_bytes() == b"main\nmore\r\n"
     assert not (project / "old").exists() and not (project / ".vscode").exists()
     assert "+task" in sbx_exe("changes", "--patch", cwd=project).stdout

@@ -65,7 +65,8 @@ static void apply_writes_all_but_what_is_guarded(void **state)
 
     SBX_AUTO_JSON json_t *review = json_object();
     assert_ok(sbx_workspace_review(workspace, true, true, NULL, review, &err));
-    assert_non_null(strstr(sbx_json_text(review, "patch"), "+++ b/a/edited\n@@ -1,1 +1,1 @@\n-old\n"));
+    assert_non_null(
+        strstr(sbx_json_text(review, "patch"), "+++ b/a/edited\n@@ -1,1 +1,1 @@\n-old\n"));
     assert_ok(apply(workspace, NULL, &err));
     for (size_t i = 0; i < SBX_COUNT(written) - 2; i++)
         assert_file_holds(host, written[i], "newer\n");

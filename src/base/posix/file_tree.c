@@ -152,6 +152,13 @@ int sbx_stamp_of_namesake(const struct sbx_folder *folder, const char *name, str
     return sbx_stamp_of(folder, name, out);
 }
 
+int sbx_glance_at(const struct sbx_folder *folder, const char *name, const char *path,
+                  struct sbx_stamp *out)
+{
+    (void)path;
+    return sbx_stamp_of(folder, name, out);
+}
+
 int sbx_open_in(const struct sbx_folder *folder, const char *name)
 {
     SBX_AUTO_FD int fd = openat(folder->fd, name, READING);

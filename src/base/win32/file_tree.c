@@ -77,6 +77,13 @@ int sbx_folder_reopen(const struct sbx_folder *folder, struct sbx_folder *out)
     return give_folder(copy, folder->is_ours, out);
 }
 
+static uint64_t mode_of(bool is_link, DWORD attributes)
+{
+    if (is_link)
+        return S_IFLNK | 0777;
+    return attributes & FILE_ATTRIBUTE_DIRECTORY ? S_IFDIR | 0755 : S_IFREG | 0644;
+}
+
 static int stamp_handle(const struct sbx_folder *folder, HANDLE entry, struct sbx_stamp *out)
 {
     BY_HANDLE_FILE_INFORMATION info;
@@ -84,9 +91,7 @@ static int stamp_handle(const struct sbx_folder *folder, HANDLE entry, struct sb
     if (!GetFileInformationByHandle(entry, &info) ||
         !GetFileInformationByHandleEx(entry, FileBasicInfo, &times, sizeof times))
         return fail();
-    *out = (struct sbx_stamp){sbx_nt_is_link(folder, entry)                      ? S_IFLNK | 0777
-                              : info.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? S_IFDIR | 0755
-                                                                                 : S_IFREG | 0644,
+    *out = (struct sbx_stamp){mode_of(sbx_nt_is_link(folder, entry), info.dwFileAttributes),
                               (uint64_t)info.nFileSizeHigh << 32 | info.nFileSizeLow,
                               (uint64_t)info.nFileIndexHigh << 32 | info.nFileIndexLow,
                               nanoseconds(times.LastWriteTime.QuadPart),
@@ -179,6 +184,20 @@ int sbx_stamp_of_namesake(const struct sbx_folder *folder, const char *name, str
     SBX_AUTO_HANDLE HANDLE entry = sbx_nt_open(folder, name, 0, FILE_OPEN, 0);
     *out = (struct sbx_stamp){0};
     return entry ? stamp_handle(folder, entry, out) : errno == ENOENT ? 0 : -1;
+}
+
+int sbx_glance_at(const struct sbx_folder *folder, const char *name, const char *path,
+                  struct sbx_stamp *out)
+{
+    SBX_AUTO_FREE wchar_t *wide = sbx_file_name_problem(name) ? NULL : sbx_wide_path(path);
+    FILE_NETWORK_OPEN_INFORMATION info;
+    if (!wide || !sbx_nt_describe(wide, &info))
+        return sbx_stamp_of_namesake(folder, name, out);
+    *out = (struct sbx_stamp){
+        mode_of(info.FileAttributes & FILE_ATTRIBUTE_REPARSE_POINT, info.FileAttributes),
+        (uint64_t)info.EndOfFile.QuadPart, 0, nanoseconds(info.LastWriteTime.QuadPart),
+        nanoseconds(info.ChangeTime.QuadPart)};
+    return 0;
 }
 
 static HANDLE open_plain(const struct sbx_folder *folder, const char *name, ACCESS_MASK access)

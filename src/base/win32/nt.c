@@ -16,6 +16,9 @@ NTSTATUS NTAPI NtQueryDirectoryFile(HANDLE folder, HANDLE event, PIO_APC_ROUTINE
                                     ULONG size, FILE_INFORMATION_CLASS kind, BOOLEAN only_one,
                                     UNICODE_STRING *pattern, BOOLEAN restart);
 
+NTSTATUS NTAPI NtQueryFullAttributesFile(OBJECT_ATTRIBUTES *object,
+                                         FILE_NETWORK_OPEN_INFORMATION *out);
+
 int sbx_nt_fail(DWORD error)
 {
     static const int numbers[][2] = {
@@ -44,6 +47,34 @@ static UNICODE_STRING counted(wchar_t *text)
     return (UNICODE_STRING){size, size, text};
 }
 
+static OBJECT_ATTRIBUTES object_in(HANDLE root, UNICODE_STRING *name)
+{
+    return (OBJECT_ATTRIBUTES){.Length = sizeof(OBJECT_ATTRIBUTES),
+                               .RootDirectory = root,
+                               .ObjectName = name,
+                               .Attributes = OBJ_CASE_INSENSITIVE};
+}
+
+/* NULL for what is not one name, but a path or a stream's. */
+static wchar_t *wide_name(const struct sbx_folder *folder, const char *name)
+{
+    SBX_AUTO_FREE wchar_t *wide = sbx_wide(name);
+    if (wide && folder->fd >= 0 && !strpbrk(name, ":\\/") && wcslen(wide) <= MAX_PATH)
+        return SBX_TAKE(wide);
+    sbx_nt_fail(folder->fd < 0 ? ERROR_PATH_NOT_FOUND : ERROR_INVALID_NAME);
+    return NULL;
+}
+
+bool sbx_nt_describe(wchar_t *path, FILE_NETWORK_OPEN_INFORMATION *out)
+{
+    if (wcsncmp(path, L"\\\\?\\", 4) != 0 || wcslen(path) > INT16_MAX)
+        return false;
+    path[1] = L'?';
+    UNICODE_STRING text = counted(path);
+    OBJECT_ATTRIBUTES object = object_in(NULL, &text);
+    return NtQueryFullAttributesFile(&object, out) >= 0;
+}
+
 static DWORD reparse_tag(HANDLE entry)
 {
     FILE_ATTRIBUTE_TAG_INFO info = {0};
@@ -61,10 +92,7 @@ static HANDLE open_relative(HANDLE root, wchar_t *name, ACCESS_MASK access, ULON
                             ULONG options)
 {
     UNICODE_STRING text = counted(name);
-    OBJECT_ATTRIBUTES object = {.Length = sizeof object,
-                                .RootDirectory = root,
-                                .ObjectName = &text,
-                                .Attributes = OBJ_CASE_INSENSITIVE};
+    OBJECT_ATTRIBUTES object = object_in(root, &text);
     IO_STATUS_BLOCK outcome;
     HANDLE handle = NULL;
     NTSTATUS status = NtCreateFile(&handle, access | SYNCHRONIZE | FILE_READ_ATTRIBUTES, &object,
@@ -76,11 +104,9 @@ static HANDLE open_relative(HANDLE root, wchar_t *name, ACCESS_MASK access, ULON
 HANDLE sbx_nt_open(const struct sbx_folder *folder, const char *name, ACCESS_MASK access,
                    ULONG disposition, ULONG options)
 {
-    SBX_AUTO_FREE wchar_t *wide = sbx_wide(name);
-    if (!wide || folder->fd < 0 || strpbrk(name, ":\\/") || wcslen(wide) > MAX_PATH) {
-        sbx_nt_fail(folder->fd < 0 ? ERROR_PATH_NOT_FOUND : ERROR_INVALID_NAME);
+    SBX_AUTO_FREE wchar_t *wide = wide_name(folder, name);
+    if (!wide)
         return NULL;
-    }
     SBX_AUTO_HANDLE HANDLE entry = open_relative(LongToHandle(folder->fd), wide, access,
                                                  disposition, options | FILE_OPEN_REPARSE_POINT);
     if (entry && access & FILE_READ_DATA && reparse_tag(entry) && !sbx_nt_is_link(folder, entry))

@@ -16,6 +16,9 @@ int sbx_nt_fail_status(NTSTATUS status);
 HANDLE sbx_nt_open(const struct sbx_folder *folder, const char *name, ACCESS_MASK access,
                    ULONG disposition, ULONG options);
 
+/* By a path from sbx_wide_path(), which it spoils: Wine cannot do this relative to a folder. */
+bool sbx_nt_describe(wchar_t *path, FILE_NETWORK_OPEN_INFORMATION *out);
+
 /* Adds the folder's names that match `pattern`, as they are spelled on the disk, and gives the
  * attributes of the last. One that is not Unicode is left out. */
 int sbx_nt_list(const struct sbx_folder *folder, const char *pattern, struct sbx_names *names,

@@ -47,6 +47,19 @@ static void streams_and_reserved_names_stay_behind(void **state)
     assert_false(has(host, "file:Zone.Identifier"));
 }
 
+static void a_locked_file_is_named_and_is_no_change(void **state)
+{
+    struct sbx_error err;
+    SBX_AUTO_WORKSPACE struct sbx_workspace *workspace = NULL;
+    write_text(*state, "p/index.db", "busy");
+    SBX_AUTO_FREE char *path = sbx_path_join(*state, "p/index.db");
+    SBX_AUTO_FREE wchar_t *wide = sbx_wide_path(path);
+    SBX_AUTO_HANDLE HANDLE lock = CreateFileW(wide, GENERIC_WRITE, 0, NULL, OPEN_EXISTING, 0, NULL);
+    assert_ok(prepare(*state, "p", "{'workspace_mode': 'copy'}", &workspace, &err));
+    assert_non_null(strstr(workspace->reason, "cannot be read: index.db."));
+    assert_changes(workspace, "");
+}
+
 static void what_must_not_be_written_or_read_is_planned(void **state)
 {
     static const char *const files[] = {"main/.git/HEAD", "main/.git/objects/file",
@@ -81,6 +94,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         test_in_folder(another_spelling_replaces_nothing),
         test_in_folder(streams_and_reserved_names_stay_behind),
+        test_in_folder(a_locked_file_is_named_and_is_no_change),
         test_in_folder(what_must_not_be_written_or_read_is_planned),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,1 @@
+windows_program(git ${programs}/git SOURCES git.c)
