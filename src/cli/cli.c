@@ -98,6 +98,8 @@ static int parse(const struct sbx_names *words, struct invocation *invocation,
             return -1;
     }
     invocation->json = take_switch(given, "json");
+    if (sbx_op_takes(op, "json")) /* a server prints for itself */
+        sbx_json_set_bool(given, "json", invocation->json);
     invocation->version = take_switch(given, "version") || sbx_equal(command, "version");
     invocation->help = take_switch(given, "help") || is_own;
     invocation->topic =

@@ -18,6 +18,14 @@ bool sbx_param_is_bare(const struct sbx_param *param)
     return param->traits & (SBX_POSITIONAL | SBX_COMMAND_WORDS | SBX_AFTER_DASHES);
 }
 
+bool sbx_op_takes(const struct sbx_op *op, const char *name)
+{
+    for (const struct sbx_param *const *param = op->params; param && *param; param++)
+        if (sbx_equal((*param)->name, name))
+            return true;
+    return false;
+}
+
 static char *replace_all(char *text, char from, char to)
 {
     for (char *c = text; c && (c = strchr(c, from));)

@@ -13,3 +13,6 @@ int sbx_parse_argv(const struct sbx_op *op, const struct sbx_param *const *extra
 char *sbx_param_label(const struct sbx_param *param);
 /* Whether it is written without a flag. */
 bool sbx_param_is_bare(const struct sbx_param *param);
+
+/* Whether it has a parameter with this main name. */
+bool sbx_op_takes(const struct sbx_op *op, const char *name);

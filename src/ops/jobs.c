@@ -116,9 +116,11 @@ static int boot_well_isolated(const struct sbx_context *context, json_t *options
 }
 
 static int start_in_background(const struct sbx_context *context, struct sbx_session *session,
-                               json_t *argv, struct sbx_error *err)
+                               const json_t *args, struct sbx_error *err)
 {
-    if (!json_array_size(argv))
+    json_t *argv = json_object_get(args, "command");
+    const char *line = sbx_json_string(args, "command_line");
+    if (!json_array_size(argv) && !line)
         return 0;
     if (!session->backend->takes_policy) {
         sbx_fail(err, SBX_UNSUPPORTED, "the %s backend takes no start-up command",
@@ -126,8 +128,9 @@ static int start_in_background(const struct sbx_context *context, struct sbx_ses
         return sbx_hint(err, "there, use `sbx launch`");
     }
     if (sbx_session_start_command(context, session, session->backend->is_posix ? "exec" : "launch",
-                                  json_pack("{s:O, s:b}", "argv", argv, "background", true), NULL,
-                                  err) < 0)
+                                  json_pack("{s:O*, s:s*, s:b}", "argv", line ? NULL : argv, "line",
+                                            line, "background", true),
+                                  NULL, err) < 0)
         return -1;
     const json_t *first = json_array_get(json_object_get(session->status, "tunnels"), 0);
     if (!first)
@@ -145,8 +148,7 @@ static int create(const struct sbx_request *request, json_t **result, struct sbx
     if (sbx_spec_to_options(request->args, &options, err) < 0 ||
         boot_well_isolated(request->context, options, &session, err) < 0 ||
         sbx_expose(request->context, session, request->args, err) < 0 ||
-        start_in_background(request->context, session, json_object_get(request->args, "command"),
-                            err) < 0 ||
+        start_in_background(request->context, session, request->args, err) < 0 ||
         sbx_session_hand_over(request->context, session, err) < 0)
         return -1;
     return sbx_json_give(json_incref(session->status), result, err);

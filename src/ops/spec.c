@@ -16,6 +16,8 @@ const struct sbx_param sbx_params_spec[] = {
      .audience = SBX_FOR_AGENTS},
     {"labels", "NAME=VALUE", "The same as label", .traits = SBX_REPEATED,
      .audience = SBX_FOR_AGENTS},
+    {"command_line", "LINE", "A line for the shell, to start in the background; also --command",
+     .audience = SBX_FOR_REMOTE, .other_name = "command"},
     {"isolation",
      "KIND",
      "The weakest boundary that will do",
@@ -46,6 +48,8 @@ int sbx_spec_to_options(const json_t *args, json_t **out, struct sbx_error *err)
     int64_t seconds = sbx_json_int(args, "ttl_seconds", 0);
     if (seconds && json_object_get(args, "ttl"))
         return sbx_fail(err, SBX_INVALID_REQUEST, "give ttl or ttl_seconds, not both");
+    if (json_array_size(json_object_get(args, "command")) && json_object_get(args, "command_line"))
+        return sbx_fail(err, SBX_INVALID_REQUEST, "give one start-up command, not two");
     if (seconds)
         sbx_json_set_int(options, "ttl", seconds * 1000);
     size_t index = 0;

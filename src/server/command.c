@@ -43,6 +43,9 @@ static const struct sbx_param tunnel_scheme = {"tunnel_scheme",
                                                {SBX_CHOICE, schemes},
                                                .fallback = "http"};
 
+static const struct sbx_param as_json = {
+    "json", NULL, "Say where it listens as an object, with `url`", {SBX_BOOL}};
+
 static int serve(const struct sbx_request *request, json_t **result, struct sbx_error *err)
 {
     (void)result;
@@ -57,8 +60,9 @@ const struct sbx_op sbx_command_serve = {
                "and logs JSON lines on stderr. Sandboxes outlive it, and the next server adopts "
                "them. It speaks no TLS: put a proxy in front.",
     .examples = SBX_EXAMPLES("sbx serve", "sbx serve --host sbx.example.org --tenant-sandboxes 20"),
-    .params = SBX_PARAMS(&listen_at, &host, &max_ttl, &max_sandboxes, &tenant_sandboxes,
-                         &tenant_memory, &tenant_cpu, &tenant_rate, &tunnel_domain, &tunnel_scheme),
+    .params =
+        SBX_PARAMS(&listen_at, &host, &max_ttl, &max_sandboxes, &tenant_sandboxes, &tenant_memory,
+                   &tenant_cpu, &tenant_rate, &as_json, &tunnel_domain, &tunnel_scheme),
     .on_this_machine = true,
     .run = serve,
 };

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "http/url.h"
+#include "ops/argv.h"
 #include "ops/table.h"
 #include "server/operations.h"
 
@@ -36,19 +37,11 @@ static int perform(struct sbx_api_call *call, json_t **answer, struct sbx_error 
     return sbx_answer_with_operation(call, call->route->op, call->body, answer, err);
 }
 
-static bool takes_sandbox(const struct sbx_op *op)
-{
-    for (const struct sbx_param *const *param = op->params; param && *param; param++)
-        if (sbx_equal((*param)->name, "sandbox"))
-            return true;
-    return false;
-}
-
 static int make_route(struct sbx_api *api, const struct sbx_op *op, struct sbx_route *out,
                       struct sbx_error *err)
 {
-    SBX_AUTO_FREE char *path =
-        sbx_format("%s/%s", takes_sandbox(op) ? SBX_SANDBOX_PATH : "/v1/commands", op->name);
+    SBX_AUTO_FREE char *path = sbx_format(
+        "%s/%s", sbx_op_takes(op, "sandbox") ? SBX_SANDBOX_PATH : "/v1/commands", op->name);
     for (char *space = path; space && (space = strchr(space, ' '));)
         *space = '/';
     json_t *kept = json_string(path);

@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "http/url.h"
 #include "policy/isolation.h"
+#include "sandbox/state.h"
+#include "server/descriptors.h"
 #include "server/gateway.h"
 #include "server/log.h"
 #include "server/operation.h"
@@ -70,13 +72,18 @@ static int lock_home(const char *home, struct sbx_file_lock **lock, struct sbx_e
     return sbx_hint(err, "stop it, or give this one another SBX_HOME");
 }
 
-static void announce(const struct sbx_authority *at)
+static void announce(const struct sbx_authority *at, bool as_json)
 {
     SBX_AUTO_FREE char *url = strchr(at->host, ':')
                                   ? sbx_format("http://[%s]:%d", at->host, at->port)
                                   : sbx_format("http://%s:%d", at->host, at->port);
     SBX_AUTO_BUF struct sbx_buf line = {0};
-    sbx_buf_printf(&line, "Listening on %s\n", url ? url : "");
+    SBX_AUTO_JSON json_t *object = json_pack("{s:i, s:s?}", "schema", SBX_SCHEMA, "url", url);
+    if (as_json)
+        sbx_buf_add_json(&line, object, JSON_COMPACT);
+    else
+        sbx_buf_printf(&line, "Listening on %s", url ? url : "");
+    sbx_buf_add_char(&line, '\n');
     struct sbx_stream *out = sbx_standard_stream(SBX_STDOUT);
     out->write(out, line.data, line.size, NULL);
     sbx_log_info("listening",
@@ -96,13 +103,14 @@ static int run(struct sbx_api *api, struct sbx_authority *at, struct sbx_cancel 
 {
     struct sbx_http_service service = sbx_router(api);
     struct sbx_http_server *http = NULL;
+    sbx_allow_many_descriptors();
     api->port = at->port;
     sbx_gateway_note_port(api, at->port);
     if (sbx_http_server_start(at->host, &api->port, &service, &http, err) < 0)
         return -1;
     at->port = api->port;
     sbx_gateway_note_port(api, at->port);
-    announce(at);
+    announce(at, sbx_json_bool(api->options, "json"));
 
     struct sbx_cancel_watch watch = {interrupt, api};
     sbx_cancel_watch(cancel, &watch);

@@ -11,4 +11,4 @@ extern const struct sbx_op sbx_command_token_create, sbx_command_token_list,
 int sbx_token_check(struct sbx_store *store, const char *token, json_t **holder,
                     struct sbx_error *err);
 
-int sbx_check_tenant_name(const char *name, struct sbx_error *err);
+int sbx_check_tenant_name(const char *text, struct sbx_error *err);

@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness import wait_until
+
 SECRET = {"KEY": "a-value-to-mask", "SBX_NETWORK": None}
 
 
@@ -36,6 +38,12 @@ def test_inspect_shows_what_was_declared_and_that_no_rule_applied(sbx):
     assert status["untrusted_repo"] and status["generated_code"] and status["expires_at"]
     assert status["policy"]["labels"] == {"a": "1", "b": "2"}
     assert "container (no rule asks for microvm)" in sbx("inspect").stdout
+
+
+def test_the_specs_command_is_a_flag_too(sbx):
+    sbx("create", "--command", "echo started > note")
+    wait_until(lambda: sbx("exec", "cat note", status=None).stdout == "started\n", "it has run")
+    sbx("create", "--command", "true", "--", "true", status=2)
 
 
 def test_the_user_replaces_the_table_and_a_repository_cannot(sbx):

@@ -1,6 +1,7 @@
 """Bad input to `sbx serve`: each is refused within its limit, and others are served meanwhile."""
 
 import json
+import resource
 import socket
 import subprocess
 from contextlib import ExitStack
@@ -111,6 +112,20 @@ def test_slow_and_half_closed_clients_hold_up_nobody(server):
         assert {connection.recv(1) for connection in silent} == {b""}
         assert only_answer(slow_body) == (408, "the request's body came too slowly")
     assert server.client().ok("GET", "/v1/sandboxes")["sandboxes"] == []
+
+
+def test_more_idle_clients_than_it_takes_keep_nobody_out(sbx):
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    server = Server(sbx)
+    server.start(prefix=["prlimit", "--nofile=1024:"])
+    with ExitStack() as stack:
+        stack.push(server)
+        stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, (soft, hard))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+        for _ in range(1100):
+            stack.enter_context(say(server, ""))
+        api = server.client()
+        assert api.exec(api.create(), "true")["exit_code"] == 0
 
 
 def test_a_log_that_nobody_reads_holds_up_nobody(sbx):

@@ -134,6 +134,14 @@ def test_wrong_flags_and_rules_stop_it_from_starting(sbx):
     assert "secret" in sbx(*serve, env={"SBX_MICROVM_WHEN": "secret"}, status=2).stderr
 
 
+def test_with_json_it_prints_one_object(sbx):
+    with sbx.spawn("serve", "--json", "--listen", "127.0.0.1:0") as process:
+        line = process.stdout.readline()
+        process.terminate()
+        assert process.communicate()[0] == b"" and process.returncode == 0
+    assert re.fullmatch(r"http://127\.0\.0\.1:[1-9]\d+", json.loads(line)["url"])
+
+
 def test_the_unit_is_valid_and_its_command_serves(sbx):
     text = (ROOT / "packaging/sbx.service").read_text()
     unit = sbx.folder / "sbx.service"
