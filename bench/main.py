@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import boot
+import desktop_jobs
 import installers
 import jobs
 import mcp
@@ -20,6 +21,7 @@ BENCHMARKS = [boot.cold_run, boot.idle_memory, ui.latency, mcp.start_up, mcp.spa
 BENCHMARKS += [installers.snapshot, installers.install_test, installers.large_diff]
 BENCHMARKS += [jobs.commands, network.proxy]
 BENCHMARKS += [server.round_trip, server.many_sandboxes]
+BENCHMARKS += [desktop_jobs.desktop_job]
 
 
 def main(names: list[str]) -> int:
