@@ -16,11 +16,15 @@ def desktop_job(sbx: Sbx) -> Iterator[Figure]:
         path.write_bytes(bytes(4096))
 
     def job() -> None:
-        assert len(sbx("job", "--backend", "wine", "--workspace", project, *COMMAND)["changes"]) == 1
+        assert (
+            len(sbx("job", "--backend", "wine", "--workspace", project, *COMMAND)["changes"]) == 1
+        )
 
     def by_hand() -> None:
-        for words in (("start", "--offline"), ("push", project), ("exec", *COMMAND), ("stop",)):
-            sbx(*words)
+        sbx("start", "--offline")
+        sbx("push", project)
+        sbx("exec", *COMMAND)
+        sbx("stop")
 
     ours, baseline = medians(lambda: milliseconds(job), lambda: milliseconds(by_hand), rounds=3)
     yield Figure("a Wine job on 2,000 files", ours, "ms", 2.5, baseline, "start, push, exec, stop")

@@ -207,7 +207,7 @@ static int enter(struct sbx_cursor *cursor, const char *name)
 int sbx_cursor_move(struct sbx_cursor *cursor, const char *path)
 {
     size_t reached = cursor->path ? strlen(cursor->path) : 0;
-    if (!cursor->path || strncmp(path, cursor->path, reached) != 0) {
+    if (!cursor->path || !sbx_starts_with(path, cursor->path)) {
         sbx_cursor_close(cursor);
         reached = 0;
         if (sbx_folder_of(cursor->root, "", &cursor->folder) < 0)

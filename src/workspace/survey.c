@@ -140,7 +140,7 @@ static int descend(struct survey *self, const struct sbx_folder *parent, const c
         sbx_stamp_of(&folder, ".git", &git) < 0)
         return sbx_fail_os(self->err, "open %s/%s", self->part.host, path);
     SBX_AUTO_FREE char *key = key_of("", path);
-    if (wanted && !sbx_json_bool(wanted, key))
+    if (wanted && !(git.mode && sbx_json_bool(wanted, key)))
         return survey_folder(self, &folder, path, wanted, depth);
     SBX_AUTO_FREE char *whole = sbx_path_join(sbx_cargo_source(self->cargo), path);
     SBX_AUTO_JSON json_t *repository =

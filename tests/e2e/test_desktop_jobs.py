@@ -168,7 +168,8 @@ def test_a_job_through_the_windows_sandbox_double(sbx_exe, tmp_path):
     (project / "host.log").touch()
     (project / ".gitignore").write_text("*.log\n")
     (project / "test.cmd").write_text(
-        "@echo off\nif exist host.log exit 9\necho x> new.log\ntype src\\main.c\necho warning>&2\necho more>> src\\main.c\ndel old\n"
+        "@echo off\nif exist host.log exit 9\necho x> new.log\n"
+        "type src\\main.c\necho warning>&2\necho more>> src\\main.c\ndel old\n"
         "mkdir .vscode\necho task> .vscode\\tasks.json\n",
         newline="\r\n",
     )

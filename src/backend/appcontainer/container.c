@@ -226,6 +226,8 @@ int sbx_container_start(const struct sbx_container_host *host, const struct sbx_
     if (sbx_container_admit(self->policy, err) < 0 || sbx_make_folders(host->journal, err) < 0 ||
         prepare_workspace(self, boot, err) < 0)
         return -1;
+    if (self->workspace->reason)
+        json_array_append_new(boot->spec->notes, json_string(self->workspace->reason));
     struct sbx_container_request request = {
         boot,        self->workspace,  host->journal,
         host->guest, host->processors, host->calls->is_open_to_all};

@@ -59,11 +59,16 @@ static int give_folder(HANDLE handle, bool is_ours, struct sbx_folder *out)
 int sbx_folder_open(const char *path, bool is_ours, struct sbx_folder *out)
 {
     SBX_AUTO_FREE wchar_t *wide = sbx_wide_path(path);
-    return give_folder(CreateFileW(wide, FILE_TRAVERSE | FILE_READ_ATTRIBUTES,
-                                   FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL,
-                                   OPEN_EXISTING,
-                                   FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT, NULL),
-                       is_ours, out);
+    HANDLE folder =
+        CreateFileW(wide, FILE_TRAVERSE | FILE_READ_ATTRIBUTES,
+                    FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL, OPEN_EXISTING,
+                    FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT, NULL);
+    if (give_folder(folder, is_ours, out) < 0)
+        return -1;
+    if (!sbx_nt_is_link(out, folder))
+        return 0;
+    sbx_folder_close(out);
+    return sbx_nt_fail(ERROR_DIRECTORY);
 }
 
 int sbx_folder_reopen(const struct sbx_folder *folder, struct sbx_folder *out)
@@ -335,7 +340,7 @@ int sbx_move_entry(const struct sbx_folder *from, const char *name, const struct
     if (!wide || !how || strpbrk(new_name, ":\\/"))
         return sbx_nt_fail(wide && how ? ERROR_INVALID_NAME : ERROR_OUTOFMEMORY);
     *how = (FILE_RENAME_INFORMATION){replaces, LongToHandle(to->fd), (ULONG)length};
-    memcpy(how->FileName, wide, length);
+    memcpy(how->FileName, wide, length + sizeof *wide);
     if (replaces)
         make_removable(to, new_name);
     return change_name(from, name, how, sizeof *how + length, FileRenameInformation);
