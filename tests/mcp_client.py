@@ -53,8 +53,10 @@ class Answer(dict):
 
 
 class Client:
-    def __init__(self, sbx, *words, version=HANDSHAKE, roots=None, greet=True, **options):
-        """`roots` is a list of URIs to offer, or None for a client without roots."""
+    def __init__(self, sbx, *words, version=HANDSHAKE, roots=None, user=None, greet=True, **options):
+        """`roots` is a list of URIs to offer, or None for a client without roots. `user` takes a
+        form, and gives the answer or None to stay silent."""
+        self.user = user
         self.version = version
         self.roots = roots
         self.process = sbx.spawn("mcp", *words, **options)
@@ -77,7 +79,8 @@ class Client:
             self.notify("notifications/initialized")
 
     def _offers(self):
-        return {} if self.roots is None else {"roots": {}}
+        offers = {"roots": self.roots, "elicitation": self.user}
+        return {name: {} for name, offered in offers.items() if offered is not None}
 
     def _listed_roots(self):
         return {"roots": [{"uri": uri} for uri in self.roots]}
@@ -91,6 +94,9 @@ class Client:
                 continue
             if message.get("method") == "roots/list":
                 self.send({"id": message["id"], "result": self._listed_roots()})
+            if message.get("method") == "elicitation/create":
+                if answer := self.user(message["params"]):
+                    self.send({"id": message["id"], "result": answer})
             with self.changed:
                 self.received.append(message)
                 self.changed.notify_all()
@@ -152,10 +158,14 @@ class Client:
 
     def finish(self, number):
         result = self.response(number)["result"]
-        if result.get("resultType") == "input_required":
-            answers = {key: self._listed_roots() for key in result["inputRequests"]}
+        while result.get("resultType") == "input_required":
+            answers = {
+                key: self._listed_roots() if key == "roots" else self.user(wanted["params"])
+                for key, wanted in result["inputRequests"].items()
+            }
+            state = {key: result[key] for key in ["requestState"] if key in result}
             params = self.requests[number]["params"]
-            result = self.result("tools/call", **params, inputResponses=answers)
+            result = self.result("tools/call", **params, **state, inputResponses=answers)
         return Answer(result)
 
     def __call__(self, tool, *, fails=False, **arguments):

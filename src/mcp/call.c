@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "mcp/answer.h"
-#include "mcp/operation.h"
+#include "mcp/elicitation.h"
 #include "mcp/reach.h"
 #include "mcp/roots.h"
 #include "sandbox/state.h"
@@ -106,14 +106,14 @@ static void check_client(struct sbx_mcp_call *call)
     call->cancelled |= !is_awaited;
 }
 
-/* Until the operation ends, or the call is cancelled or out of time. The mutex is held. */
+/* Until the operation ends or has a question, or the call is cancelled or out of time. The mutex is held. */
 static void watch(struct sbx_mcp_call *call, struct sbx_mcp_operation *operation)
 {
     struct sbx_mcp *server = call->request.server;
     unsigned reported = 0;
     int64_t heartbeat = sbx_deadline_in(HEARTBEAT_MS);
     operation->watchers++;
-    while (!operation->answer && !call->cancelled && sbx_now() < call->deadline) {
+    while (!operation->answer && !call->cancelled && sbx_now() < call->deadline && !sbx_mcp_has_question(&call->request, operation)) {
         if (reported == operation->progress_count && sbx_now() < heartbeat) {
             sbx_wait(&server->changed, &server->mutex, SBX_MIN(heartbeat, call->deadline));
         } else {
@@ -158,9 +158,37 @@ static json_t *finished_answer(const struct sbx_mcp_operation *operation)
     return answer;
 }
 
+/* The answer to the call that started it. The mutex is held. */
+static json_t *see_through(struct sbx_mcp_call *call, struct sbx_mcp_operation *operation)
+{
+    if (operation->waits)
+        watch(call, operation);
+    if (call->cancelled)
+        sbx_cancel_request(&operation->cancel);
+    operation->announced = !operation->answer && !call->cancelled;
+    if (operation->waits && sbx_mcp_has_question(&call->request, operation))
+        return sbx_mcp_question(operation);
+    /* Not "running", which from sandbox_start would mean a sandbox ready for use. */
+    return operation->answer ? json_copy(operation->answer) : unfinished_answer(operation, "pending");
+}
+
+static int resume_operation(struct sbx_mcp_call *call, json_t **answer, struct sbx_error *err)
+{
+    SBX_LOCKED(&call->request.server->mutex);
+    struct sbx_mcp_operation *operation = sbx_mcp_resume(&call->request);
+    if (!operation || operation->tool.op != call->tool.op) {
+        sbx_fail(err, SBX_NOT_FOUND, "requestState is not that of a call of this tool that is under way");
+        return sbx_hint(err, "call again without it");
+    }
+    *answer = see_through(call, operation);
+    return 0;
+}
+
 static int start_operation(struct sbx_mcp_call *call, json_t **answer, struct sbx_error *err)
 {
     struct sbx_mcp *server = call->request.server;
+    if (sbx_json_string(call->request.params, "requestState"))
+        return resume_operation(call, answer, err);
     SBX_AUTO_JSON json_t *roots = NULL;
     SBX_AUTO_OPERATION struct sbx_mcp_operation *prepared = NULL;
     SBX_AUTO_JSON json_t *reached = sbx_mcp_paths_reached(server, call->tool, call->arguments);
@@ -170,6 +198,7 @@ static int start_operation(struct sbx_mcp_call *call, json_t **answer, struct sb
     if (sbx_mcp_check_reach(reached, roots, err) < 0 ||
         sbx_mcp_prepare(server, call->tool, call->arguments, roots, &prepared, err) < 0)
         return -1;
+    prepared->context.approver = sbx_mcp_approver(&call->request, prepared);
 
     SBX_LOCKED(&server->mutex);
     if (call->cancelled)
@@ -178,14 +207,7 @@ static int start_operation(struct sbx_mcp_call *call, json_t **answer, struct sb
         return -1;
     prepared->next = server->operations;
     struct sbx_mcp_operation *operation = server->operations = SBX_TAKE(prepared);
-    if (operation->waits)
-        watch(call, operation);
-    if (call->cancelled)
-        sbx_cancel_request(&operation->cancel);
-    operation->announced = !operation->answer && !call->cancelled;
-    /* Not "running", which from sandbox_start would mean a sandbox ready for use. */
-    *answer =
-        operation->answer ? json_copy(operation->answer) : unfinished_answer(operation, "pending");
+    *answer = see_through(call, operation);
     return 0;
 }
 
@@ -208,13 +230,14 @@ static int follow_operation(struct sbx_mcp_call *call, json_t **answer, struct s
                         MOST_ENDED_KEPT);
     }
 
+    sbx_mcp_resume(&call->request);
     call->deadline = SBX_MIN(call->deadline, sbx_deadline_in(sbx_json_int(args, "timeout", -1)));
     if (sbx_json_bool(args, "cancel"))
         sbx_cancel_request(&operation->cancel);
     if (sbx_json_bool(args, "cancel") || call->tool.op == &sbx_mcp_op_wait)
         watch(call, operation);
-    *answer =
-        operation->answer ? finished_answer(operation) : unfinished_answer(operation, "running");
+    *answer = operation->answer ? finished_answer(operation)
+              : sbx_mcp_has_question(&call->request, operation) ? sbx_mcp_question(operation) : unfinished_answer(operation, "running");
     json_t *data = json_object_get(*answer, "structuredContent");
     if (sbx_json_bool(args, "cancel") &&
         sbx_equal(sbx_json_string(json_object_get(data, "error"), "code"), "cancelled")) {

@@ -29,6 +29,8 @@ struct sbx_mcp {
     size_t threads; /* of calls and operations */
     struct sbx_mcp_call *calls;
     struct sbx_mcp_operation *operations; /* newest first */
+    struct sbx_mcp_inquiry *inquiries; /* for approvals */
+    bool offers_forms; /* a client that opened with `initialize` */
     struct {
         bool offered;   /* by a client that opened with `initialize` */
         int64_t asked;  /* the id of our latest request; one is open while `answer` is NULL */
@@ -53,6 +55,7 @@ struct sbx_mcp_request {
     struct sbx_mcp_outlet *outlet; /* NULL on stdio */
     bool stateless;                /* of revision 2026-07-28 or later */
     bool offers_roots;
+    bool offers_forms; /* and is stateless */
 };
 
 /* Gives the response, or NULL if it will come later. */

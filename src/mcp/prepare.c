@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "mcp/operation.h"
+#include "mcp/elicitation.h"
 #include "ops/policy.h"
 #include "ops/ui.h"
 #include "policy/image.h"
@@ -55,7 +55,7 @@ static void note_progress(void *user, const char *text)
 static void adopt(void *user, struct sbx_session *session)
 {
     struct sbx_mcp_operation *self = user;
-    sbx_mcp_adopt(&self->server->sandboxes, session);
+    sbx_mcp_adopt(&self->server->sandboxes, session, sbx_mcp_owner(self->server));
 }
 
 /* The sandbox becomes the default, and needs no connection to stay alive. */

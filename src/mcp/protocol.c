@@ -1,7 +1,7 @@
 /* The methods of MCP, and what differs between its two generations. */
 #include "base/debug.h"
 #include "base/text.h"
-#include "mcp/connection.h"
+#include "mcp/elicitation.h"
 #include "mcp/roots.h"
 
 enum {
@@ -63,6 +63,7 @@ static json_t *initialize(const struct sbx_mcp_request *request)
     sbx_json_set_text(result, "protocolVersion", revision->name);
     json_object_set_new(result, "serverInfo", server_info());
     SBX_LOCKED(&self->mutex);
+    self->offers_forms = sbx_mcp_offers_forms(json_object_get(request->params, "capabilities"));
     self->roots.offered =
         json_is_object(json_object_get(json_object_get(request->params, "capabilities"), "roots"));
     return sbx_rpc_result(result);
@@ -153,6 +154,7 @@ static json_t *read_envelope(struct sbx_mcp_request *request)
     if (request->stateless && !json_is_object(offers))
         return sbx_rpc_error(SBX_RPC_INVALID_PARAMS,
                              "_meta needs an object " SBX_MCP_META("clientCapabilities"));
+    request->offers_forms = request->stateless && sbx_mcp_offers_forms(offers);
     SBX_LOCKED(&request->server->mutex);
     request->offers_roots = request->stateless ? json_is_object(json_object_get(offers, "roots"))
                                                : request->server->roots.offered;
@@ -200,7 +202,8 @@ void sbx_mcp_receive(struct sbx_mcp *self, json_t *message, struct sbx_mcp_outle
                                       json_object_get(message, "params"), outlet};
     sbx_debug(SBX_DEBUG_VERBOSE, "from the MCP client: %.80s", method ? method : "a response");
     if (!method) {
-        sbx_mcp_take_roots(self, message); /* the only thing that we ask for */
+        sbx_mcp_take_roots(self, message);
+        sbx_mcp_take_answer(self, message);
     } else if (request.id) {
         json_t *response = read_envelope(&request);
         if (response && outlet)

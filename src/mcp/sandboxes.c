@@ -1,6 +1,7 @@
 #include "mcp/sandboxes.h"
 
 #include "base/text.h"
+#include "sandbox/approvals.h"
 #include "sandbox/state.h"
 
 struct sbx_mcp_known {
@@ -8,6 +9,7 @@ struct sbx_mcp_known {
     char *id;
     struct sbx_session *session; /* if the connection started it */
     struct sbx_view view;        /* zero until there is a picture */
+    struct sbx_approval_listener *listener;
 };
 
 void sbx_mcp_sandboxes_init(struct sbx_mcp_sandboxes *self, const char *home, const char *fallback)
@@ -19,6 +21,7 @@ static void remove_entry(struct sbx_mcp_known **link)
 {
     SBX_AUTO_FREE struct sbx_mcp_known *entry = *link;
     *link = entry->next;
+    sbx_approvals_stop_listening(&entry->listener);
     sbx_session_close(&entry->session);
     free(entry->id);
 }
@@ -73,12 +76,14 @@ static struct sbx_mcp_known *find_or_add(struct sbx_mcp_sandboxes *self, const c
     return entry;
 }
 
-void sbx_mcp_adopt(struct sbx_mcp_sandboxes *self, struct sbx_session *session)
+void sbx_mcp_adopt(struct sbx_mcp_sandboxes *self, struct sbx_session *session, struct sbx_approver owner)
 {
     SBX_LOCKED(&self->mutex);
     free(self->fallback);
     self->fallback = sbx_copy(session->id);
     struct sbx_mcp_known *entry = find_or_add(self, session->id);
+    if (entry && owner.ask) /* failing that, it is as if nobody listened */
+        sbx_approvals_listen(self->home, session->id, owner, &entry->listener, NULL);
     if (entry)
         entry->session = session;
     else

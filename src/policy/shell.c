@@ -321,7 +321,8 @@ bool sbx_split_arguments(const char *tail, struct sbx_names *words)
 
 static void add_quoted(struct sbx_buf *out, const char *word)
 {
-    const char *quote = !*word || strpbrk(word, " \t\n'\"$`&|;<>()*?") ? "'" : "";
+    bool is_plain = *word && *word != '#' && !strpbrk(word, " \t\n'\"$`&|;<>()*?\\");
+    const char *quote = is_plain ? "" : "'";
     sbx_buf_add_text(out, out->size ? " " : "");
     sbx_buf_add_text(out, quote);
     for (size_t length; *word; word += length) {

@@ -57,7 +57,7 @@ static void describe_end(const json_t *action, struct sbx_buf *text)
         sbx_buf_printf(text, "signal %lld", (long long)sbx_json_int(action, "signal", 0));
     else
         sbx_buf_add_text(text, status);
-    if (json_is_integer(json_object_get(action, "duration_ms")))
+    if (sbx_json_int(action, "duration_ms", 0))
         sbx_buf_printf(text, " after %s",
                        sbx_duration_text(sbx_json_int(action, "duration_ms", 0)).text);
 }

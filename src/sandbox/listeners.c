@@ -181,19 +181,23 @@ size_t sbx_approvals_find_ears(const char *home, const char *sandbox, int64_t bu
     if (sbx_list_folder(folder, &names, NULL) < 0)
         return 0;
     list_lineage(home, sandbox, &lineage);
-    for (size_t i = 0; i < names.count && count < most; i++) {
-        const char *name = names.items[i];
-        const char *dot = strchr(name, '.');
-        size_t generation = 0;
-        while (generation < lineage.count && !sbx_starts_with(name, lineage.items[generation]))
-            generation++;
-        bool is_kin = generation < lineage.count;
-        if (!dot || strtoll(dot + 1, NULL, 10) == but_pid ||
-            (!is_kin && !sbx_starts_with(name, everything)))
-            continue;
-        SBX_AUTO_FREE char *path = sbx_path_join(folder, name);
-        ears[count] = (struct sbx_ear){call_at(path), is_kin && generation > 0};
-        count += ears[count].peer != NULL;
+    /* A process is asked once, as the owner of the furthest ancestor that it listens for. */
+    SBX_AUTO_JSON json_t *asked = json_object();
+    for (size_t generation = lineage.count + 1; generation-- > 0;) {
+        const char *scope = generation ? lineage.items[generation - 1] : everything;
+        for (size_t i = 0; i < names.count && count < most; i++) {
+            const char *dot = strchr(names.items[i], '.');
+            size_t length = dot ? strcspn(dot + 1, ".") : 0;
+            if (!dot || !sbx_starts_with(names.items[i], scope) ||
+                strtoll(dot + 1, NULL, 10) == but_pid || json_object_getn(asked, dot + 1, length))
+                continue;
+            SBX_AUTO_FREE char *path = sbx_path_join(folder, names.items[i]);
+            ears[count] = (struct sbx_ear){call_at(path), generation > 1};
+            if (!ears[count].peer)
+ continue;
+ json_object_setn_new(asked, dot + 1, length, json_true());
+ count++;
+        }
     }
     return count;
 }
