@@ -24,6 +24,10 @@ for fuzzer in "$1"/tests/fuzz_*; do
         ;;
     image) printf 'docker://Host.test:5000/a/b-c:V1@sha256:%064d' 0 >"$corpus/seed" ;;
     pe) cp build/windows/samples/*.exe "$corpus" 2>/dev/null || true ;;
+    risk)
+        printf '%s\n' 'cd / && sudo env -S "sh -c" $(curl a | tee >(b)) <<E; find -exec rm -r {} +' 'E' \
+            'f(){ f|f& }; cmd /c for %i in (1) do rd /s ~; pwsh -enc cgBtAA | iex {a}' >"$corpus/seed"
+        ;;
     snapshot)
         printf '%s\n' 'WINE REGISTRY Version 2' '[A\\B] 1' '@="a\x00e9\0"' '"N"=hex(b):01,02' \
             '"D"=dword:0000002a' >"$corpus/seed"

@@ -113,8 +113,14 @@ static enum sbx_answer ask_user(void *user, const json_t *approval, struct sbx_c
     sbx_console_end_progress();
     sbx_render_question(approval, &question);
     sbx_buf_add_text(&question, "Run it? [y/N] ");
-    if (question.failed || moot->requested || !sbx_terminal_ask(question.data, moot, &line))
+    if (question.failed || moot->requested)
         return SBX_NO_ANSWER;
+    if (!sbx_terminal_ask(question.data, moot, &line)) {
+        sbx_buf_truncate(&line, 0);
+        sbx_buf_add_text(&line, moot->requested ? "That no longer needs an answer.\r\n" : "");
+        sbx_console_write(SBX_STDERR, &line);
+        return SBX_NO_ANSWER;
+    }
     return sbx_matches_one_of(sbx_buf_text(&line), (const char *[]){"y", "yes", NULL}) ? SBX_APPROVE
                                                                                        : SBX_DENY;
 }

@@ -6,26 +6,26 @@
 #include "report/terminal.h"
 
 static const struct sbx_param watch = {
-    "watch", NULL, "Stay and listen, so that high-risk commands wait for you", {SBX_BOOL}};
+    "watch", NULL, "Stay and listen, so that high-risk commands wait for you", {SBX_BOOL}, .audience = SBX_FOR_ADMIN};
 static const struct sbx_param id = {"id", "ID", "As `sbx approvals` gives it",
                                     .traits = SBX_POSITIONAL | SBX_REQUIRED,
                                     .audience = SBX_FOR_ADMIN};
 
-static void tell(const struct sbx_buf *text)
+static void tell(const struct sbx_context *context, const struct sbx_buf *text)
 {
     struct sbx_stream *errors = sbx_standard_stream(SBX_STDERR);
-    errors->write(errors, sbx_buf_text(text), text->size, NULL);
+    if (context->audience == SBX_FOR_LOCAL)
+        errors->write(errors, sbx_buf_text(text), text->size, NULL);
 }
 
 /* With no terminal to ask on, the answer has to come from another. */
-static enum sbx_answer show_and_hold(void *user, const json_t *approval, struct sbx_cancel *moot)
+static enum sbx_answer show_and_hold(void *context, const json_t *approval, struct sbx_cancel *moot)
 {
-    (void)user;
     SBX_AUTO_BUF struct sbx_buf text = {0};
     sbx_render_question(approval, &text);
     sbx_line(&text, "Answer with `sbx approve %s` or `sbx deny %s`.", sbx_json_text(approval, "id"),
              sbx_json_text(approval, "id"));
-    tell(&text);
+    tell(context, &text);
     sbx_await_moot(moot);
     return SBX_NO_ANSWER;
 }
@@ -40,7 +40,7 @@ static int listen_until_interrupted(const struct sbx_context *context, struct sb
         return sbx_fail(err, SBX_INVALID_REQUEST, "watch needs a caller that can interrupt it");
     if (sbx_approvals_listen(home, NULL,
                              context->approver.ask ? context->approver
-                                                   : (struct sbx_approver){show_and_hold},
+                                                   : (struct sbx_approver){show_and_hold, (void *)context},
                              &listener, err) < 0 ||
         sbx_approvals_list(home, &open, err) < 0)
         return -1;
@@ -48,7 +48,7 @@ static int listen_until_interrupted(const struct sbx_context *context, struct sb
     for (size_t i = 0; i < json_array_size(open); i++)
         sbx_render_approval(json_array_get(open, i), &text);
     sbx_line(&text, "Listening for high-risk commands. Ctrl-C stops.");
-    tell(&text);
+    tell(context, &text);
     sbx_await_moot(context->cancel);
     return 0;
 }

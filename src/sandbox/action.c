@@ -96,7 +96,7 @@ static json_t *verdict_of(const struct sbx_action *action)
                      "refused", action->is_refused);
 }
 
-static void tell_verdict(struct sbx_action *action)
+void sbx_action_tell_verdict(struct sbx_action *action)
 {
     if (action->is_told || !sbx_json_bool(sbx_call_params(action->call), "hears_gate"))
         return;
@@ -140,7 +140,7 @@ int sbx_action_begin(struct sbx_action *action, json_t *entry, struct sbx_error 
     int status = pass_gate(action, err);
     action->is_refused = status < 0 && err->code == SBX_DENIED;
     if (action->approval || sbx_json_bool(params, "awaits_gate"))
-        tell_verdict(action);
+        sbx_action_tell_verdict(action);
     if (status == 0 && action->approval)
         action->began = sbx_now();
     return status;
@@ -188,5 +188,5 @@ void sbx_action_end(struct sbx_action *action, json_t *reply, json_t *entry)
     if (reply)
         json_object_set_new(reply, "gate", verdict_of(action));
     else
-        tell_verdict(action);
+        sbx_action_tell_verdict(action);
 }

@@ -27,6 +27,8 @@ void sbx_action_free(struct sbx_action *action);
 /* Assesses it and logs `entry`, which it takes. Fails with SBX_DENIED if the gate refuses it, which
  * may take as long as a person does. */
 int sbx_action_begin(struct sbx_action *action, json_t *entry, struct sbx_error *err);
+/* As an event, unless its caller has had it. */
+void sbx_action_tell_verdict(struct sbx_action *action);
 void sbx_action_add_output(struct sbx_action *action, const struct sbx_message *message);
 /* Adds to `entry`, for the log, and gives the caller the verdict: in `reply`, unless that is NULL.
  */

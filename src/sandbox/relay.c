@@ -111,6 +111,8 @@ static int pass_on(struct sbx_supervisor *self, struct sbx_call *call, const str
     int status = uploads ? sbx_thread_start(upload, &relay, &uploader, err) : 0;
     if (status == 0)
         status = download(&relay, rule, result, err);
+    if (status < 0 && action) /* while the call can still carry it */
+        sbx_action_tell_verdict(action);
     if (uploader) {
         sbx_call_abandon(relay.client);
         sbx_call_abandon(relay.guest);
