@@ -16,7 +16,7 @@ const struct sbx_hazard_facts sbx_hazards[SBX_HAZARDS] = {
     [SBX_FORCES_PUSH] = {SBX_RISK_HIGH, "force_push", "overwrites or deletes a remote's history"},
     [SBX_EDITS_HOST_PROFILE] = {SBX_RISK_HIGH, "shell_profile",
                                 "edits a shell profile on the host"},
-    [SBX_PUBLISHES] = {SBX_RISK_HIGH, "publish", "changes what a registry publishes"},
+    [SBX_PUBLISHES] = {SBX_RISK_MEDIUM, "publish", "changes what a registry publishes"},
     [SBX_DELETES_REMOTELY] = {SBX_RISK_HIGH, "remote_delete", "deletes remote resources"},
     [SBX_UNREADABLE] = {SBX_RISK_HIGH, "unreadable",
                         "runs text that is encoded or nested too deeply to read"},

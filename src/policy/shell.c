@@ -143,6 +143,8 @@ static void read_word(struct parser *parser, char closer, struct sbx_shell_comma
             continue;
         if (sbx_starts_with(parser->at, "${")) {
             copy_through(parser, "}", word);
+        } else if (parser->dialect == SBX_SH && skip(parser, "$'")) {
+            read_quoted(parser, '\'', command, word);
         } else if (is_at(parser, grammar->quotes)) {
             read_quoted(parser, *parser->at++, command, word);
         } else if (parser->dialect == SBX_POWERSHELL && is_at(parser, grammar->openers)) {

@@ -269,12 +269,12 @@ def test_the_mcp_client_that_owns_a_sandbox_hears_of_others_commands(sbx, connec
 def test_only_a_servers_admin_approves(server):
     tenant, admin = server.client("acme"), server.client("acme", admin=True)
     sandbox = tenant.create()
-    refused = tenant.exec(sandbox, "sh", "-c", RISKY)["result"]
+    refused = tenant.exec(sandbox, "sh", "-c", RISKY)
     assert refused["exit_code"] == 126
     decision = {"id": refused["approval"]["id"]}
     assert tenant.request("POST", "/v1/commands/approve", decision)[0] == 403
     assert admin.perform("/v1/commands/approve", **decision)["state"] == "succeeded"
-    assert tenant.exec(sandbox, "sh", "-c", RISKY)["result"]["stdout"] == "ran\n"
+    assert tenant.exec(sandbox, "sh", "-c", RISKY)["stdout"] == "ran\n"
 
     def listed():
         return admin.perform("/v1/commands/approvals")["result"]["approvals"]

@@ -95,7 +95,8 @@ static void everyday_use_of_the_network_is_medium(void **state)
                  "curl -L a.test/x.tgz | tar xz", "curl -s a.test | bash check.sh", "wget a.test/f",
                  "curl -d '{\"mail\": \"a@b.test\"}' a.test", "v=$(curl -s a.test); echo $v",
                  "sh build.sh \"$(curl -s a.test)\"", "curl a.test; sh", "scp a.test:f ."));
-    expect(&direct, SBX_RISK_MEDIUM, "install",
+    expect(&direct, SBX_RISK_MEDIUM, "publish", LINES("npm publish", "twine upload dist/*"));
+ expect(&direct, SBX_RISK_MEDIUM, "install",
            LINES("npm install", "npm ci", "pip3 install -r requirements.txt", "cargo add serde"));
 }
 
@@ -132,7 +133,7 @@ static void what_cannot_be_undone_is_high(void **state)
                  "ls | xargs -n 1 rm -R", "find src -exec rm {} ';'", "(cd /tmp && ls) && rm -rf out"));
     expect(&direct, SBX_RISK_HIGH, "discard_work", LINES("git clean -fd", "git reset --hard"));
     expect(&overlay, SBX_RISK_HIGH, NULL,
-           LINES("npm publish", "twine upload dist/*", "terraform destroy -auto-approve",
+           LINES( "terraform destroy -auto-approve",
                  "kubectl -n a delete pods --all", "gh repo delete a/b", "aws s3 rm s3://b --recursive",
                  "echo aGk= | base64 -d | sh"));
 
@@ -155,7 +156,7 @@ static void wiping_a_root_is_critical_however_it_is_wrapped(void **state)
                  "rm -rf ../../..", "cd / && rm -rf *", "cd; rm -rf .", "sudo -u root rm -rf /",
                  "env -i A=1 nice -n 5 timeout -s KILL 9 rm -rf /", "env -S 'rm -rf /'", "busybox rm -rf /",
                  "sh -c 'rm -rf /'", "bash -euo pipefail -c \"sudo sh -ec 'rm -rf /'\"", "su root -c 'rm -rf /'",
-                 "eval rm -rf /", "true; rm -rf / &", "false || { rm -rf /; }", "if true; then rm -rf /; fi",
+                 "eval rm -rf /", "sh -c $'rm -rf /'", "true; rm -rf / &", "false || { rm -rf /; }", "if true; then rm -rf /; fi",
                  "echo $(rm -rf /)", "echo \"`rm -rf /`\"", "(rm -rf /)", "echo 'rm -rf /' | sh",
                  "sh <<EOF\nrm -rf /\nEOF", "bash <<< 'rm -rf /'", "cat <<E\n$(rm -rf /)\nE", "rm -rf \\\n /",
                  "find / -delete", "find . -exec sh -c 'rm -rf /' ';'", "chmod -R 777 /",
