@@ -53,7 +53,9 @@ class Answer(dict):
 
 
 class Client:
-    def __init__(self, sbx, *words, version=HANDSHAKE, roots=None, user=None, greet=True, **options):
+    def __init__(
+        self, sbx, *words, version=HANDSHAKE, roots=None, user=None, greet=True, **options
+    ):
         """`roots` is a list of URIs to offer, or None for a client without roots. `user` takes a
         form, and gives the answer or None to stay silent."""
         self.user = user

@@ -49,8 +49,8 @@ static void count_action(const json_t *action, json_t *evaluation)
     size_t index = 0;
     const json_t *item = NULL;
     json_array_foreach(json_object_get(action, "programs"), index, item)
- if (!sbx_equal(kind_of_end(action), "refused"))
- sbx_list_once(json_object_get(evaluation, "programs"), json_string_value(item));
+        if (!sbx_equal(kind_of_end(action), "refused"))
+            sbx_list_once(json_object_get(evaluation, "programs"), json_string_value(item));
     json_array_foreach(json_object_get(action, "reasons"), index, item)
         sbx_list_once(json_object_get(evaluation, "rules"), sbx_json_string(item, "rule"));
 }

@@ -106,14 +106,16 @@ static void check_client(struct sbx_mcp_call *call)
     call->cancelled |= !is_awaited;
 }
 
-/* Until the operation ends or has a question, or the call is cancelled or out of time. The mutex is held. */
+/* Until the operation ends or has a question, or the call is cancelled or out of time. The mutex is
+ * held. */
 static void watch(struct sbx_mcp_call *call, struct sbx_mcp_operation *operation)
 {
     struct sbx_mcp *server = call->request.server;
     unsigned reported = 0;
     int64_t heartbeat = sbx_deadline_in(HEARTBEAT_MS);
     operation->watchers++;
-    while (!operation->answer && !call->cancelled && sbx_now() < call->deadline && !sbx_mcp_has_question(&call->request, operation)) {
+    while (!operation->answer && !call->cancelled && sbx_now() < call->deadline &&
+           !sbx_mcp_has_question(&call->request, operation)) {
         if (reported == operation->progress_count && sbx_now() < heartbeat) {
             sbx_wait(&server->changed, &server->mutex, SBX_MIN(heartbeat, call->deadline));
         } else {
@@ -169,7 +171,8 @@ static json_t *see_through(struct sbx_mcp_call *call, struct sbx_mcp_operation *
     if (operation->waits && sbx_mcp_has_question(&call->request, operation))
         return sbx_mcp_question(operation);
     /* Not "running", which from sandbox_start would mean a sandbox ready for use. */
-    return operation->answer ? json_copy(operation->answer) : unfinished_answer(operation, "pending");
+    return operation->answer ? json_copy(operation->answer)
+                             : unfinished_answer(operation, "pending");
 }
 
 static int resume_operation(struct sbx_mcp_call *call, json_t **answer, struct sbx_error *err)
@@ -177,7 +180,8 @@ static int resume_operation(struct sbx_mcp_call *call, json_t **answer, struct s
     SBX_LOCKED(&call->request.server->mutex);
     struct sbx_mcp_operation *operation = sbx_mcp_resume(&call->request);
     if (!operation || operation->tool.op != call->tool.op) {
-        sbx_fail(err, SBX_NOT_FOUND, "requestState is not that of a call of this tool that is under way");
+        sbx_fail(err, SBX_NOT_FOUND,
+                 "requestState is not that of a call of this tool that is under way");
         return sbx_hint(err, "call again without it");
     }
     *answer = see_through(call, operation);
@@ -237,7 +241,9 @@ static int follow_operation(struct sbx_mcp_call *call, json_t **answer, struct s
     if (sbx_json_bool(args, "cancel") || call->tool.op == &sbx_mcp_op_wait)
         watch(call, operation);
     *answer = operation->answer ? finished_answer(operation)
-              : sbx_mcp_has_question(&call->request, operation) ? sbx_mcp_question(operation) : unfinished_answer(operation, "running");
+              : sbx_mcp_has_question(&call->request, operation)
+                  ? sbx_mcp_question(operation)
+                  : unfinished_answer(operation, "running");
     json_t *data = json_object_get(*answer, "structuredContent");
     if (sbx_json_bool(args, "cancel") &&
         sbx_equal(sbx_json_string(json_object_get(data, "error"), "code"), "cancelled")) {

@@ -29,8 +29,8 @@ struct sbx_mcp {
     size_t threads; /* of calls and operations */
     struct sbx_mcp_call *calls;
     struct sbx_mcp_operation *operations; /* newest first */
-    struct sbx_mcp_inquiry *inquiries; /* for approvals */
-    bool offers_forms; /* a client that opened with `initialize` */
+    struct sbx_mcp_inquiry *inquiries;    /* for approvals */
+    bool offers_forms;                    /* a client that opened with `initialize` */
     struct {
         bool offered;   /* by a client that opened with `initialize` */
         int64_t asked;  /* the id of our latest request; one is open while `answer` is NULL */

@@ -19,7 +19,8 @@ static const char approver_name[] = "mcp";
 bool sbx_mcp_offers_forms(const json_t *capabilities)
 {
     const json_t *modes = json_object_get(capabilities, "elicitation");
-    return json_is_object(modes) && (json_object_get(modes, "form") || !json_object_get(modes, "url"));
+    return json_is_object(modes) &&
+           (json_object_get(modes, "form") || !json_object_get(modes, "url"));
 }
 
 /* It has a field, as some clients accept a form with none by themselves. */
@@ -28,8 +29,8 @@ static json_t *form_for(const json_t *approval)
     SBX_AUTO_BUF struct sbx_buf message = {0};
     sbx_render_question(approval, &message);
     return json_pack("{s:s, s:{s:s, s:{s:{s:s, s:s}}, s:[s]}}", "message", sbx_buf_text(&message),
-                     "requestedSchema", "type", "object", "properties", "approve", "type", "boolean",
-                     "title", "Run this command, once", "required", "approve");
+                     "requestedSchema", "type", "object", "properties", "approve", "type",
+                     "boolean", "title", "Run this command, once", "required", "approve");
 }
 
 static enum sbx_answer answer_in(const json_t *reply)
@@ -47,7 +48,8 @@ static void wake(void *pointer)
     sbx_wake_all(&server->changed);
 }
 
-static void await_reply(struct sbx_mcp *server, struct sbx_mcp_inquiry *inquiry, struct sbx_cancel *moot)
+static void await_reply(struct sbx_mcp *server, struct sbx_mcp_inquiry *inquiry,
+                        struct sbx_cancel *moot)
 {
     struct sbx_cancel_watch watch = {wake, server};
     sbx_cancel_watch(moot, &watch);
@@ -146,9 +148,9 @@ bool sbx_mcp_has_question(const struct sbx_mcp_request *request,
 json_t *sbx_mcp_question(const struct sbx_mcp_operation *operation)
 {
     const struct sbx_mcp_inquiry *inquiry = open_inquiry(operation);
-    return json_pack("{s:s, s:{s:{s:s, s:o}}, s:s}", "resultType", "input_required", "inputRequests",
-                     "approval", "method", method, "params", json_deep_copy(inquiry->form),
-                     "requestState", inquiry->id);
+    return json_pack("{s:s, s:{s:{s:s, s:o}}, s:s}", "resultType", "input_required",
+                     "inputRequests", "approval", "method", method, "params",
+                     json_deep_copy(inquiry->form), "requestState", inquiry->id);
 }
 
 struct sbx_mcp_operation *sbx_mcp_resume(const struct sbx_mcp_request *request)

@@ -1,7 +1,8 @@
-/* Asking the client's user to approve a command. The answer is the client's to give, never a tool's.
+/* Asking the client's user to approve a command. The answer is the client's to give, never a
+ * tool's.
  *
- * A client that opened with `initialize` is sent a request. A stateless one gets the question as its
- * call's result, and repeats the call with the answer while the operation waits. */
+ * A client that opened with `initialize` is sent a request. A stateless one gets the question as
+ * its call's result, and repeats the call with the answer while the operation waits. */
 #pragma once
 
 #include "mcp/operation.h"

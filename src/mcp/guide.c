@@ -16,7 +16,8 @@ static const char about_apps[] =
 static const char about_code[] =
     "To build or test a project without touching it: sandbox_create with its folder as workspace, "
     "then sandbox_exec. Files and background processes last between commands, and a note says when "
-    "policy stopped one. A dangerous one is refused or waits for the user; do not reword it to get past that. sandbox_changes lists your edits, and sandbox_apply brings them to the "
+    "policy stopped one. A dangerous one is refused or waits for the user; do not reword it to get "
+    "past that. sandbox_changes lists your edits, and sandbox_apply brings them to the "
     "user's folder. sandbox_list shows the running sandboxes, the user's included. ";
 static const char about_all[] =
     "Calls go to the sandbox that you started last unless they name another, and yours end when "

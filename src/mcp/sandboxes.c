@@ -76,7 +76,8 @@ static struct sbx_mcp_known *find_or_add(struct sbx_mcp_sandboxes *self, const c
     return entry;
 }
 
-void sbx_mcp_adopt(struct sbx_mcp_sandboxes *self, struct sbx_session *session, struct sbx_approver owner)
+void sbx_mcp_adopt(struct sbx_mcp_sandboxes *self, struct sbx_session *session,
+                   struct sbx_approver owner)
 {
     SBX_LOCKED(&self->mutex);
     free(self->fallback);

@@ -21,7 +21,8 @@ void sbx_mcp_sandboxes_release(struct sbx_mcp_sandboxes *self);
 void sbx_mcp_sandboxes_free(struct sbx_mcp_sandboxes *self);
 
 /* Takes the session. `owner` is asked about what others run in it and in its children. */
-void sbx_mcp_adopt(struct sbx_mcp_sandboxes *self, struct sbx_session *session, struct sbx_approver owner);
+void sbx_mcp_adopt(struct sbx_mcp_sandboxes *self, struct sbx_session *session,
+                   struct sbx_approver owner);
 /* The newest running sandbox that it started. Once those have all ended it is still one of them, so
  * that a call meant for it fails and does not land in the user's. NULL means the only one. */
 char *sbx_mcp_default_sandbox(struct sbx_mcp_sandboxes *self);

@@ -5,8 +5,11 @@
 #include "report/oversight.h"
 #include "report/terminal.h"
 
-static const struct sbx_param watch = {
-    "watch", NULL, "Stay and listen, so that high-risk commands wait for you", {SBX_BOOL}, .audience = SBX_FOR_ADMIN};
+static const struct sbx_param watch = {"watch",
+                                       NULL,
+                                       "Stay and listen, so that high-risk commands wait for you",
+                                       {SBX_BOOL},
+                                       .audience = SBX_FOR_ADMIN};
 static const struct sbx_param id = {"id", "ID", "As `sbx approvals` gives it",
                                     .traits = SBX_POSITIONAL | SBX_REQUIRED,
                                     .audience = SBX_FOR_ADMIN};
@@ -39,8 +42,9 @@ static int listen_until_interrupted(const struct sbx_context *context, struct sb
     if (!context->cancel)
         return sbx_fail(err, SBX_INVALID_REQUEST, "watch needs a caller that can interrupt it");
     if (sbx_approvals_listen(home, NULL,
-                             context->approver.ask ? context->approver
-                                                   : (struct sbx_approver){show_and_hold, (void *)context},
+                             context->approver.ask
+                                 ? context->approver
+                                 : (struct sbx_approver){show_and_hold, (void *)context},
                              &listener, err) < 0 ||
         sbx_approvals_list(home, &open, err) < 0)
         return -1;
@@ -81,7 +85,7 @@ const struct sbx_op sbx_op_approvals = {
                "once, and stays on this list for an hour.",
     .examples = SBX_EXAMPLES("sbx approvals", "sbx approvals --watch"),
     .params = SBX_PARAMS(&watch),
-    .audience = SBX_FOR_REMOTE,
+    .audience = SBX_FOR_REMOTE | SBX_FOR_ADMIN,
     .run = list,
     .render = render_list,
 };

@@ -77,7 +77,9 @@ static size_t preamble(const struct sbx_walk *walk, const struct sbx_step *step)
         return 2;
     if (walk->dialect != SBX_CMD)
         return 0;
-    return sbx_is_one_of(*words, "exist|defined|errorlevel") ? 2 : !**words || sbx_is_one_of(*words, "not|/*");
+    return sbx_is_one_of(*words, "exist|defined|errorlevel")
+               ? 2
+               : !**words || sbx_is_one_of(*words, "not|/*");
 }
 
 static void unwrap(const struct sbx_walk *walk, const struct sbx_wrapper *wrapper,

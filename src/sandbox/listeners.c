@@ -194,9 +194,9 @@ size_t sbx_approvals_find_ears(const char *home, const char *sandbox, int64_t bu
             SBX_AUTO_FREE char *path = sbx_path_join(folder, names.items[i]);
             ears[count] = (struct sbx_ear){call_at(path), generation > 1};
             if (!ears[count].peer)
- continue;
- json_object_setn_new(asked, dot + 1, length, json_true());
- count++;
+                continue;
+            json_object_setn_new(asked, dot + 1, length, json_true());
+            count++;
         }
     }
     return count;

@@ -140,7 +140,11 @@ def test_a_command_waits_while_somebody_listens(sbx):
         sbx("approve", approval["id"])
         status, out, errors = finish(asker)
         assert (status, out) == (0, "ran\n") and approval["id"] in errors
-        assert last_action(sbx)["approval"] == {"id": approval["id"], "outcome": "approved", "by": "user"}
+        assert last_action(sbx)["approval"] == {
+            "id": approval["id"],
+            "outcome": "approved",
+            "by": "user",
+        }
 
         asker = job.spawn(RISKY)
         sbx("deny", waiting(sbx)["id"])
@@ -167,7 +171,9 @@ def test_the_terminal_that_asked_is_asked(sbx):
     for flags in [], ["-t"]:
         terminal = Terminal(sbx, "exec", *flags, f"read line; echo got $line; {RISKY} # \x1b[2J")
         question = terminal.expect("[y/N]")
-        assert "git push --force" in question and "/workspace" in question and "\x1b" not in question
+        assert (
+            "git push --force" in question and "/workspace" in question and "\x1b" not in question
+        )
         terminal.type("y\n")
         wait_until(lambda: last_action(sbx)["status"] == "running", "it runs")
         terminal.type("input\n")
@@ -200,7 +206,10 @@ def test_a_second_terminal_can_be_the_one_that_is_asked(sbx):
 
 def test_users_add_rules_and_a_repository_can_only_tighten(sbx):
     job = Jobs(sbx, {".sbx.yaml": "risk:\n  critical: ['echo never*']\n"})
-    write(sbx.config.parent, {"config.yaml": "risk:\n  high: [date *]\n  medium: ['git push --force *']\n"})
+    write(
+        sbx.config.parent,
+        {"config.yaml": "risk:\n  high: [date *]\n  medium: ['git push --force *']\n"},
+    )
     assert job.json("date -u", status=126)["risk_reasons"][0]["rule"] == "user_rule"
     assert job.json(RISKY)["risk"] == "medium"
     assert job.json("echo never", status=126)["risk"] == "critical"
@@ -211,7 +220,13 @@ def test_users_add_rules_and_a_repository_can_only_tighten(sbx):
 @both_generations
 def test_an_mcp_clients_user_is_asked(connect, version):
     forms = []
-    answers = [YES, {"action": "decline"}, {"action": "cancel"}, {"action": "accept", "content": {}}, YES]
+    answers = [
+        YES,
+        {"action": "decline"},
+        {"action": "cancel"},
+        {"action": "accept", "content": {}},
+        YES,
+    ]
     agent = connect(version=version, user=lambda form: forms.append(form) or answers.pop(0))
     agent("create")
     assert agent("exec", command="true")["risk"] == "low"
@@ -235,7 +250,9 @@ def test_an_mcp_clients_user_is_asked(connect, version):
 def test_an_agent_cannot_approve_for_itself(connect, version):
     agent = connect(version=version)
     tools = agent.result("tools/list")["tools"]
-    assert not [tool for tool in tools if "approv" in tool["name"] + json.dumps(tool["inputSchema"])]
+    assert not [
+        tool for tool in tools if "approv" in tool["name"] + json.dumps(tool["inputSchema"])
+    ]
     agent("create")
     assert "nobody is listening" in agent("exec", command=RISKY, fails=True).text
     agent.refusal("eval", "denied", judge="true")
@@ -244,9 +261,16 @@ def test_an_agent_cannot_approve_for_itself(connect, version):
 def test_an_answer_counts_only_for_the_question_that_was_put(sbx, connect):
     agent = connect(version=STATELESS, user=lambda form: YES)
     agent("create")
-    call = {"name": "sandbox_exec", "arguments": {"command": RISKY}, "inputResponses": {"approval": YES}}
+    call = {
+        "name": "sandbox_exec",
+        "arguments": {"command": RISKY},
+        "inputResponses": {"approval": YES},
+    }
     state = agent.result("tools/call", **call)["requestState"]
-    assert agent.result("tools/call", **call, requestState=state + "0")["resultType"] == "input_required"
+    assert (
+        agent.result("tools/call", **call, requestState=state + "0")["resultType"]
+        == "input_required"
+    )
     assert agent.result("tools/call", **call, requestState="op-0/0")["isError"]
     assert not agent.result("tools/call", **call, requestState=state)["isError"]
     agent.result("tools/call", **call, requestState=state)
@@ -277,7 +301,7 @@ def test_only_a_servers_admin_approves(server):
     assert tenant.exec(sandbox, "sh", "-c", RISKY)["stdout"] == "ran\n"
 
     def listed():
-        return admin.perform("/v1/commands/approvals")["result"]["approvals"]
+        return tenant.perform("/v1/commands/approvals")["result"]["approvals"]
 
     watch = admin.ok("POST", "/v1/commands/approvals?wait=0", {"watch": True})["operation"]
     wait_until(lambda: list(server.home("acme").glob("listeners/*/control")), "the admin listens")
