@@ -6,7 +6,10 @@ cd "$(dirname "$0")/.."
 folders=(src guest samples tests bench)
 mapfile -t c_files < <(find "${folders[@]}" -name '*.[ch]' | sort)
 export NODE_PATH=$PWD/build/programs/node/node_modules
-prettier() { "$NODE_PATH/.bin/prettier" --print-width 100 --log-level warn "$@" tests/mcp/*.js; }
+prettier() {
+    "$NODE_PATH/.bin/prettier" --print-width 100 --log-level warn "$@" tests/mcp/*.js \
+        src/view/page/*.{js,css,html}
+}
 
 if [[ ${1-} == --fix ]]; then
     clang-format -i "${c_files[@]}"
@@ -22,7 +25,7 @@ black -q -l 100 --check --diff tests bench
 flake8 tests bench
 mypy --strict --no-error-summary --cache-dir build/mypy bench
 prettier --check
-"$NODE_PATH/.bin/eslint" --config tests/mcp/eslint.config.js tests/mcp
+"$NODE_PATH/.bin/eslint" --config tests/mcp/eslint.config.js tests/mcp src/view/page
 scripts/check-layers.sh
 
 # Each file is read with the flags of the build that compiles it: Linux if it does, else Windows.

@@ -6,10 +6,11 @@
 #include "mcp/command.h"
 #include "server/command.h"
 #include "server/tokens.h"
+#include "view/command.h"
 
 static const struct sbx_op *const servers[] = {
     &sbx_command_mcp,        &sbx_command_serve,        &sbx_command_token_create,
-    &sbx_command_token_list, &sbx_command_token_revoke,
+    &sbx_command_token_list, &sbx_command_token_revoke, &sbx_command_view,
 };
 
 const struct sbx_op *sbx_command_at(size_t index)

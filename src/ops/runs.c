@@ -1,4 +1,6 @@
 /* runs and gc */
+#include "ops/runs.h"
+
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -25,7 +27,7 @@ static bool is_live(const char *home, const char *id)
     return sbx_exists(folder);
 }
 
-static json_t *describe_run(const char *home, const char *id)
+json_t *sbx_describe_run(const char *home, const char *id)
 {
     SBX_AUTO_JSON json_t *record = sbx_state_read_record(home, id);
     if (sbx_json_bool(record, "spare"))
@@ -44,17 +46,24 @@ static json_t *describe_run(const char *home, const char *id)
         folder, "report", report ? report_md : NULL);
 }
 
-static int list_runs(const struct sbx_request *request, json_t **result, struct sbx_error *err)
+int sbx_describe_runs(const char *home, size_t most, json_t **runs, struct sbx_error *err)
 {
-    const char *home = sbx_config_text(request->context->config, SBX_SET_HOME);
     SBX_AUTO_JSON json_t *live = NULL;
     SBX_AUTO_NAMES struct sbx_names ids = {0};
     if (sbx_state_list_live(home, &live, NULL, err) < 0 || sbx_state_list_runs(home, &ids, err) < 0)
         return -1;
-    size_t shown = (size_t)sbx_json_int(request->args, "limit", INT32_MAX);
-    json_t *runs = json_array();
-    for (size_t i = ids.count; i > 0 && json_array_size(runs) < shown; i--)
-        json_array_insert_new(runs, 0, describe_run(home, ids.items[i - 1]));
+    json_t *found = json_array();
+    for (size_t i = ids.count; i > 0 && json_array_size(found) < most; i--)
+        json_array_insert_new(found, 0, sbx_describe_run(home, ids.items[i - 1]));
+    return sbx_json_give(found, runs, err);
+}
+
+static int list_runs(const struct sbx_request *request, json_t **result, struct sbx_error *err)
+{
+    const char *home = sbx_config_text(request->context->config, SBX_SET_HOME);
+    json_t *runs = NULL;
+    if (sbx_describe_runs(home, (size_t)sbx_json_int(request->args, "limit", INT32_MAX), &runs, err) < 0)
+        return -1;
     SBX_AUTO_FREE char *folder = sbx_path_join(home, "runs");
     return sbx_json_give(json_pack("{s:s?, s:o}", "folder", folder, "runs", runs), result, err);
 }

@@ -27,6 +27,11 @@ static const struct sbx_route *const declared[] = {
     &sbx_route_tunnel_authorize,
     &sbx_route_mcp,
     &sbx_route_mcp_end,
+    &sbx_route_root,
+    &sbx_route_view_folder,
+    &sbx_route_view,
+    &sbx_route_view_file,
+    &sbx_route_view_action,
     &sbx_route_operation,
     &sbx_route_cancel,
 };

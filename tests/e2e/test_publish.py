@@ -77,6 +77,8 @@ def test_a_windows_server_answers_the_host(sbx):
     sbx("launch", rf"{folder}\python.exe", "--args", " ".join([*SERVE, "127.0.0.1"]))
     wait_until(lambda: sbx.json("status")["tunnels"][0]["ready"], "it listens")
     assert b"python.exe" in get(tunnel["host_port"])
+    later = sbx.json("tunnel", "create", 8000)["tunnel"]
+    assert later["ready"] and b"python.exe" in get(later["host_port"])
 
 
 @pytest.mark.parametrize("port", ["0", "65536", "a", "1:", "1:2:3", "0.0.0.0:80"])

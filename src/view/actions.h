@@ -1,0 +1,22 @@
+/* What the view's files share. */
+#pragma once
+
+#include "view/view.h"
+
+struct sbx_view_request {
+    const struct sbx_viewer *viewer;
+    const struct sbx_context *context; /* the viewer's, with no more than a remote caller's rights */
+    const char *action;
+    const json_t *args;
+    struct sbx_exchange *exchange;
+};
+
+typedef int sbx_view_action(const struct sbx_view_request *request, json_t **answer,
+                            struct sbx_error *err);
+
+/* runs.c */
+sbx_view_action sbx_view_overview, sbx_view_sandbox, sbx_view_report;
+/* screen.c */
+sbx_view_action sbx_view_screen;
+/* watch.c */
+sbx_view_action sbx_view_watch;
