@@ -90,10 +90,17 @@ static int take_output(void *pointer, int stream, const char *data, size_t size,
     return status;
 }
 
+static void pass_progress(void *pointer, const char *text)
+{
+    const struct sbx_context *context = ((struct running *)pointer)->context;
+    context->on_progress(context->user, text);
+}
+
 static int run(struct running *self, json_t *command, json_t **state, struct sbx_error *err)
 {
     struct sbx_context listening = *self->context;
     listening.on_output = take_output;
+    listening.on_progress = self->context->on_progress ? pass_progress : NULL;
     listening.user = self;
     sbx_json_set_int(command, "id", self->id);
     sbx_json_set_bool(command, "passes_through", self->context->on_output);
