@@ -33,7 +33,6 @@ FIND = """(selector, text) => [...document.querySelectorAll(selector)]
     .find((each) => each.checkVisibility() && each.textContent.includes(text))"""
 
 
-
 class Browser:
     """`with Browser(folder) as browser`: one tab. `faults` has its uncaught errors and what its
     content security policy has blocked."""
@@ -103,7 +102,11 @@ class Browser:
 
     def evaluate(self, expression, **where):
         answer = self.send(
-            "Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True, **where
+            "Runtime.evaluate",
+            expression=expression,
+            returnByValue=True,
+            awaitPromise=True,
+            **where,
         )
         return answer.get("result", {}).get("value")
 

@@ -13,7 +13,7 @@ struct sbx_mcp_endpoint {
     struct sbx_mcp_session *sessions; /* the most recently used first */
 };
 
-/* Answers a POST or a DELETE. `caller` stands for the credentials: nobody else can use its
+/* Answers a POST or a DELETE. `caller` names the credentials, also in logs: nobody else can use its
  * sessions. What `context` points to must outlive the endpoint. */
 void sbx_mcp_answer_http(struct sbx_mcp_endpoint *endpoint, const struct sbx_context *context,
                          const char *caller, struct sbx_exchange *exchange);

@@ -12,7 +12,9 @@ enum {
 
 static void session_free(struct sbx_mcp_session *session)
 {
-    if (session->server && sbx_mcp_wind_down(session->server))
+    if (session->server && !sbx_mcp_wind_down(session->server))
+        return; /* a thread is stuck, and may still use it */
+    if (session->server)
         sbx_mcp_free(session->server);
     free(session->caller);
     free(session);
@@ -75,6 +77,7 @@ static int create(struct sbx_mcp_endpoint *endpoint, const struct sbx_context *c
         session_free(session);
         return sbx_fail_memory(err);
     }
+    session->server->remote.caller = session->caller;
     *out = session;
     return 0;
 }

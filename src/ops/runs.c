@@ -62,7 +62,8 @@ static int list_runs(const struct sbx_request *request, json_t **result, struct 
 {
     const char *home = sbx_config_text(request->context->config, SBX_SET_HOME);
     json_t *runs = NULL;
-    if (sbx_describe_runs(home, (size_t)sbx_json_int(request->args, "limit", INT32_MAX), &runs, err) < 0)
+    if (sbx_describe_runs(home, (size_t)sbx_json_int(request->args, "limit", INT32_MAX), &runs,
+                          err) < 0)
         return -1;
     SBX_AUTO_FREE char *folder = sbx_path_join(home, "runs");
     return sbx_json_give(json_pack("{s:s?, s:o}", "folder", folder, "runs", runs), result, err);

@@ -5,7 +5,7 @@
 static int answer_mcp(struct sbx_api_call *call, json_t **answer, struct sbx_error *err)
 {
     (void)answer;
-    SBX_AUTO_FREE char *caller = sbx_format("%s %s", call->token, call->tenant->name);
+    SBX_AUTO_FREE char *caller = sbx_format("mcp %s of %s", call->token, call->tenant->name);
     if (!caller)
         return sbx_fail_memory(err);
     sbx_mcp_answer_http(&call->api->mcp, &call->tenant->context, caller, call->http);

@@ -51,7 +51,7 @@ static int find_scopes(struct sbx_api_call *call, struct sbx_buf *scopes, struct
 static int act(struct sbx_api_call *call, json_t **answer, struct sbx_error *err)
 {
     SBX_AUTO_BUF struct sbx_buf scopes = {0};
-    SBX_AUTO_FREE char *who = sbx_format("view, token %s", call->token);
+    SBX_AUTO_FREE char *who = sbx_format("view %s", call->token);
     struct sbx_context context = call->tenant->context;
     context.caller = who;
     if (find_scopes(call, &scopes, err) < 0)
@@ -59,8 +59,8 @@ static int act(struct sbx_api_call *call, json_t **answer, struct sbx_error *err
     struct sbx_viewer viewer = {&context, (const void *)scopes.data,
                                 scopes.size / sizeof(struct sbx_view_scope), call->tenant->name,
                                 call->is_admin};
-    return sbx_view_act(&viewer, sbx_json_text(call->path, "action"), call->body, call->http, answer,
-                        err);
+    return sbx_view_act(&viewer, sbx_json_text(call->path, "action"), call->body, call->http,
+                        answer, err);
 }
 
 const struct sbx_route sbx_route_view_action = {

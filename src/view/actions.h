@@ -5,7 +5,8 @@
 
 struct sbx_view_request {
     const struct sbx_viewer *viewer;
-    const struct sbx_context *context; /* the viewer's, with no more than a remote caller's rights */
+    const struct sbx_context
+        *context; /* the viewer's, with no more than a remote caller's rights */
     const char *action;
     const json_t *args;
     struct sbx_exchange *exchange;

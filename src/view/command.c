@@ -171,8 +171,10 @@ static int view(const struct sbx_request *request, json_t **result, struct sbx_e
 }
 
 static const struct sbx_param open_it = {"open", NULL, "Show it in your browser", {SBX_BOOL}};
-static const struct sbx_param port = {
-    "port", "PORT", "The port on 127.0.0.1 (default: a free one)", {SBX_INTEGER, .most = UINT16_MAX}};
+static const struct sbx_param port = {"port",
+                                      "PORT",
+                                      "The port on 127.0.0.1 (default: a free one)",
+                                      {SBX_INTEGER, .most = UINT16_MAX}};
 
 const struct sbx_op sbx_command_view = {
     .name = "view",

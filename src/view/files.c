@@ -14,19 +14,21 @@ static const char page_policy[] =
     "frame-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'; trusted-types 'none'";
 
-extern const char sbx_view_api_js[], sbx_view_app_js[], sbx_view_dom_js[], sbx_view_frame_html[], sbx_view_frame_js[], sbx_view_icon_svg[], sbx_view_index_html[], sbx_view_input_js[], sbx_view_lists_js[], sbx_view_sandbox_js[], sbx_view_screen_js[], sbx_view_style_css[];
+extern const char sbx_view_api_js[], sbx_view_app_js[], sbx_view_dom_js[], sbx_view_frame_html[],
+    sbx_view_frame_js[], sbx_view_icon_svg[], sbx_view_index_html[], sbx_view_input_js[],
+    sbx_view_lists_js[], sbx_view_sandbox_js[], sbx_view_screen_js[], sbx_view_style_css[];
 
 static const struct file {
     const char *name;
     const char *text;
     const char *type;
-    
+
 } files[] = {
     {"", sbx_view_index_html, HTML},
     {"api.js", sbx_view_api_js, SCRIPT},
     {"app.js", sbx_view_app_js, SCRIPT},
     {"dom.js", sbx_view_dom_js, SCRIPT},
-    
+
     {"icon.svg", sbx_view_icon_svg, "image/svg+xml"},
     {"input.js", sbx_view_input_js, SCRIPT},
     {"lists.js", sbx_view_lists_js, SCRIPT},

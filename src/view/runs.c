@@ -1,7 +1,7 @@
 /* What the view reads of sandboxes, running or ended. */
+#include "ops/runs.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "ops/runs.h"
 #include "ops/table.h"
 #include "sandbox/approvals.h"
 #include "sandbox/state.h"
@@ -42,7 +42,8 @@ static int add_scope(const struct sbx_view_scope *scope, json_t *overview, struc
     json_t *items = NULL;
     if (sbx_op_perform(&sbx_op_list, scope->context, NULL, &listed, err) < 0)
         return -1;
-    add_all(overview, "sandboxes", json_incref(json_object_get(listed, "sandboxes")), scope->tenant);
+    add_all(overview, "sandboxes", json_incref(json_object_get(listed, "sandboxes")),
+            scope->tenant);
     if (sbx_describe_runs(home, MOST_RUNS, &items, err) < 0)
         return -1;
     add_all(overview, "runs", items, scope->tenant);

@@ -15,7 +15,8 @@ static int capture(const struct sbx_view_request *request, struct sbx_image *ima
         sbx_session_call(session, "screenshot", NULL, &call, err) < 0)
         return -1;
     struct sbx_call_stream pixels = sbx_call_as_stream(call);
-    return sbx_pixels_decode(&pixels.stream, image, err) < 0 ? -1 : sbx_call_finish(call, NULL, err);
+    return sbx_pixels_decode(&pixels.stream, image, err) < 0 ? -1
+                                                             : sbx_call_finish(call, NULL, err);
 }
 
 /* Most frames are the last one again, and those need not be compressed or sent. */

@@ -14,19 +14,22 @@ from harness import FOREIGN, PATIENCE, ROOT, descendants, wait_until
 from mcp_client import HANDSHAKE, META, STATELESS, Answer, both_generations, node
 
 
+OFFERS = {"roots": {}, "elicitation": {}}  # of which a server may use neither
+
+
 class Caller:
     def __init__(self, api, version):
         self.api, self.version, self.ids = api, version, itertools.count(1)
         self.headers = {"Accept": "application/json, text/event-stream"}
         if version == HANDSHAKE:
-            opened = self.post("initialize", protocolVersion=version, capabilities={})
+            opened = self.post("initialize", protocolVersion=version, capabilities=OFFERS)
             self.headers["Mcp-Session-Id"] = opened.headers["Mcp-Session-Id"]
         self.headers["MCP-Protocol-Version"] = version
 
     def wrap(self, method, params):
         headers = {**self.headers, "Mcp-Method": method, "Mcp-Name": params.get("name", "")}
         if self.version == STATELESS:
-            meta = {f"{META}protocolVersion": STATELESS, f"{META}clientCapabilities": {}}
+            meta = {f"{META}protocolVersion": STATELESS, f"{META}clientCapabilities": OFFERS}
             params = {**params, "_meta": {**meta, **params.get("_meta", {})}}
         return {"jsonrpc": "2.0", "id": next(self.ids), "method": method, "params": params}, headers
 
@@ -67,6 +70,8 @@ def test_a_client_has_a_remote_callers_rights_even_with_an_admins_token(server, 
     for arguments in {"workspace": str(server.sbx.folder)}, {"publish": [80]}, {"ro": ["/usr"]}:
         assert caller("create", **arguments)["error"]["code"] == "denied"
     assert caller.post("tools/call", name="sandbox_copy_in").body["error"]["code"] == -32602
+    caller("create")
+    assert caller("exec", command="git push --force")["ending"] == "refused"
 
 
 @both_generations

@@ -2,13 +2,15 @@
 
 import hashlib
 import json
+import re
 import socket
+import subprocess
 from contextlib import closing
 from http.client import HTTPConnection, IncompleteRead
 
 import pytest
 
-from harness import ROOT, wait_until
+from harness import FOREIGN, ROOT, wait_until
 from serving import Server
 from visitors import visit
 
@@ -172,3 +174,33 @@ def test_the_operators_domain_is_used_and_a_tunnel_outlasts_a_crash(sbx):
         health = visit("https://api.example.test", "/healthz", port=server.port)
         assert json.loads(health.body)["status"] == "ok"
     assert "not a domain" in sbx("serve", "--tunnel-domain", "127.0.0.1", status=2).stderr
+
+
+def test_the_documented_caddyfile_gets_certificates_for_live_tunnels_alone(sbx):
+    with socket.create_server(("127.0.0.1", 0)) as reserved:
+        port = reserved.getsockname()[1]
+    domain, folder = "tunnels.example.net", sbx.folder
+    with Server(sbx, "--tunnel-domain", f"{domain}:{port}", "--tunnel-scheme", "https") as server:
+        api = server.client()
+        sandbox = api.create(command=APP, exposures=["8000:web"])
+        text = re.search(r"```caddyfile\n{(.*?)```", (ROOT / "docs/tunnels.md").read_text(), re.S)[
+            1
+        ]
+        offline = f"https_port {port}\ndefault_bind 127.0.0.1\nauto_https disable_redirects\n"
+        offline += "admin off\nlocal_certs\nskip_install_trust"
+        (folder / "Caddyfile").write_text("{\n" + offline + text.replace("7700", str(server.port)))
+        root = folder / ".local/share/caddy/pki/authorities/local/root.crt"
+
+        def fetch(url):
+            via = ["--noproxy", "*", "--connect-to", "::127.0.0.1:", "--cacert", root]
+            return subprocess.run(["curl", "-sfm", "30", *via, url], capture_output=True)
+
+        command = [FOREIGN / "caddy/usr/bin/caddy", "run", "--config", folder / "Caddyfile"]
+        with subprocess.Popen(command, env={"HOME": folder}) as caddy:
+            try:
+                url = api.inspect(sandbox)["tunnels"][0]["public_url"]
+                seen = json.loads(wait_until(lambda: fetch(url).stdout, "Caddy answers"))
+                assert seen["headers"]["Host"] == f"web.{domain}:{port}"
+                assert fetch(url.replace("web", "none")).returncode == 35  # no handshake
+            finally:
+                caddy.kill()

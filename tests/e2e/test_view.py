@@ -186,7 +186,7 @@ def test_a_command_waits_while_the_page_is_open_and_can_be_decided_there(sbx, vi
             browser.find(".approval pre", f"{RISKY} {status}")
             browser.click(".approval button:enabled", choice)
             assert command.wait(PATIENCE) == status
-    
+
     sbx("stop", "--sandbox", sandbox)
 
 
