@@ -25,6 +25,7 @@ for fuzzer in "$1"/tests/fuzz_*; do
     image) printf 'docker://Host.test:5000/a/b-c:V1@sha256:%064d' 0 >"$corpus/seed" ;;
     pe) cp build/windows/samples/*.exe "$corpus" 2>/dev/null || true ;;
     risk)
+        # shellcheck disable=SC2016
         printf '%s\n' 'cd / && sudo env -S "sh -c" $(curl a | tee >(b)) <<E; find -exec rm -r {} +' 'E' \
             'f(){ f|f& }; cmd /c for %i in (1) do rd /s ~; pwsh -enc cgBtAA | iex {a}' >"$corpus/seed"
         ;;

@@ -128,9 +128,9 @@ static void add_case(struct sbx_buf *out, const char *name, const char *failure,
     sbx_buf_add_text(out, "      <system-out>");
     sbx_buf_add_markup_text(out, text, strlen(text));
     sbx_buf_add_text(out, "</system-out>\n    </testcase>\n");
-    for (char *at = out->failed ? NULL : out->data + start;
-         at && (at = strstr(at, "[[ATTACHMENT|"));)
-        at[1] = ' ';
+    for (size_t at = start; at < out->size; at++)
+        if (sbx_starts_with(out->data + at, "[[ATTACHMENT|"))
+            out->data[at + 1] = ' ';
 }
 
 /* The verdict is a case, which fails if it is suspicious or blocked. So is each anomaly, if high.

@@ -15,7 +15,7 @@ int sbx_approvals_list(const char *home, json_t **approvals, struct sbx_error *e
 
 /* Gives the approval, with `decision`. Its state says whether the command was still waiting. */
 int sbx_approvals_decide(const char *home, const char *id, bool approves, const char *by,
-                         json_t **approval, struct sbx_error *err);
+                         json_t **out, struct sbx_error *err);
 
 /* Has `approver` asked, on threads of the listener's, about the commands of `sandbox` and its
  * descendants, or with NULL of all sandboxes. It is not asked what its own process is. */
