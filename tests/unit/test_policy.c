@@ -106,7 +106,7 @@ static void a_repository_is_refused_all_else_by_name(void **state)
     for (size_t i = 0; i < SBX_SETTINGS * SBX_COUNT(switches); i++) {
         size_t id = i / SBX_COUNT(switches);
         if (id == SBX_SET_NETWORK || id == SBX_SET_WORKDIR || id == SBX_SET_DENY ||
-            id == SBX_SET_BLOCK)
+            id == SBX_SET_BLOCK || id == SBX_SET_RISK_HIGH || id == SBX_SET_RISK_CRITICAL)
             continue;
         struct sbx_error err;
         SBX_AUTO_CONFIG struct sbx_config config = {0};
