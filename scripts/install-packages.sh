@@ -4,7 +4,7 @@ set -euo pipefail
 
 declare -A groups=(
     [build]="cmake ninja-build gcc libc6-dev dpkg-dev xz-utils libseccomp-dev wixl make tcl
-             gcc-mingw-w64-x86-64-win32 gcc-mingw-w64-i686-win32"
+             gcc-mingw-w64-x86-64-win32 gcc-mingw-w64-i686-win32 libcurl4-openssl-dev"
     [run]="wine wine64 wine32:i386 fonts-wine fonts-liberation fonts-dejavu-core
            fonts-wqy-microhei fontconfig bubblewrap xvfb slirp4netns unzip skopeo umoci"
     [test]="clang clang-format clang-tidy libclang-rt-dev shellcheck python3-pytest python3-pil

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "http/tls.h"
 
 enum {
     CONNECT_MS = 15000
@@ -42,9 +43,13 @@ static int connect_for(const struct sbx_http_request *request, struct sbx_http_c
     const struct sbx_authority *at = &request->url->at;
     int64_t deadline = SBX_MIN(request->deadline, sbx_deadline_in(CONNECT_MS));
     struct sbx_tcp *tcp = NULL;
-    if (request->url->is_secure)
-        return sbx_fail(err, SBX_UNSUPPORTED, "this client does not speak HTTPS");
+    
     if (sbx_tcp_connect(at->host, at->port, deadline, request->cancel, &tcp, err) < 0)
+        return -1;
+    tcp->read_deadline = deadline;
+    tcp->write_patience = CONNECT_MS;
+    if (request->url->is_secure &&
+        sbx_tls_start(tcp, at->host, request->authorities, request->cancel, &tcp, err) < 0)
         return -1;
     tcp->read_deadline = request->deadline;
     tcp->write_patience = sbx_time_left(request->deadline);

@@ -48,3 +48,7 @@ ptrdiff_t sbx_receive(struct sbx_socket socket, void *data, size_t size, int64_t
 bool sbx_send_within(struct sbx_socket socket, const void *data, size_t size, int64_t patience);
 /* After a call has failed: whether it is worth making again, once the socket is ready. */
 bool sbx_may_retry(struct sbx_socket socket, short events, int64_t deadline);
+
+struct sbx_tcp;
+/* Of a connection that http/tcp.h has made. */
+struct sbx_socket sbx_socket_of(const struct sbx_tcp *tcp);

@@ -27,6 +27,11 @@ struct sbx_tcp_listener {
     atomic_bool interrupted;
 };
 
+struct sbx_socket sbx_socket_of(const struct sbx_tcp *tcp)
+{
+    return ((const struct connection *)tcp)->socket;
+}
+
 static int fail_to(const char *action, struct sbx_error *err)
 {
     return errno == ETIMEDOUT ? sbx_fail(err, SBX_TIMEOUT, "cannot %s: timed out", action)
