@@ -80,8 +80,8 @@ if [[ ! -d $folder/vite ]]; then
     mv "$work/vite" "$folder/vite"
 fi
 
-# Unpacked, not installed: one would start a service, and the other replace the host's busybox.
-for package in docker-registry busybox-static; do
+# Unpacked, not installed: two would start a service, and the last replace the host's busybox.
+for package in docker-registry caddy busybox-static; do
     [[ -d $folder/$package ]] && continue
     echo "Fetching $package from Debian"
     (cd "$work" && apt-get -qq -o "APT::Sandbox::User=$(id -un)" download "$package")

@@ -25,6 +25,8 @@ file(GLOB sources CONFIGURE_DEPENDS backend/wsb/*.c backend/wsb/${SBX_PLATFORM}/
   backend/appcontainer/*.c backend/appcontainer/${SBX_PLATFORM}/*.c)
 target_sources(sbx_backend PRIVATE ${sources})
 layer(sandbox)
+file(GLOB sources CONFIGURE_DEPENDS sandbox/remote/*.c)
+target_sources(sbx_sandbox PRIVATE ${sources})
 layer(analysis)
 layer(report spng)
 embed(sbx_report sbx_report_style report/report.css)

@@ -8,6 +8,8 @@
 #include "cli/help.h"
 #include "cli/json_printer.h"
 #include "ops/argv.h"
+#include "ops/remote.h"
+#include "policy/servers.h"
 #include "report/terminal.h"
 #include "sandbox/state.h"
 
@@ -189,15 +191,13 @@ static int perform(const struct invocation *invocation, struct sbx_json_printer 
     SBX_AUTO_CONFIG struct sbx_config config = {0};
     if (sbx_config_load(&config, err) < 0)
         return -1;
-    if (invocation->server) {
-        json_decref(config.values[SBX_SET_URL]);
-        config.values[SBX_SET_URL] = json_string(invocation->server);
-    }
+    if (invocation->server)
+        sbx_choose_server(&config, invocation->server);
     sbx_debug_configure(sbx_config_debug_level(&config),
                         sbx_config_bool(&config, SBX_SET_DEBUG_JSON), "sbx");
     sbx_debug(SBX_DEBUG_INFO, "sbx %s: %s", SBX_VERSION, invocation->op->name);
     bool streams = invocation->op->passes_status;
-    if (streams && !sbx_config_text(&config, SBX_SET_URL))
+    if (streams && !sbx_is_remote(&config))
         sbx_solo_begin(&interrupted);
     else
         sbx_cancel_on_interrupt(&interrupted);
@@ -237,5 +237,7 @@ int sbx_cli_main(const struct sbx_names *words)
         return present_help(&invocation);
     if (perform(&invocation, &printer, &result, &err) < 0)
         return present_error(&invocation, &err);
+    if (json_object_get(result, "waited")) /* --no-wait gives an operation */
+        invocation.op = &sbx_op_wait;
     return invocation.op->render ? present_result(&invocation, result, &printer) : 0;
 }

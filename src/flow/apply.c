@@ -41,9 +41,14 @@ static int take_output(void *pointer, int stream, const char *data, size_t size,
 }
 
 /* With no network and no secrets, whatever the user's default presets would give. */
-static int boot_helper(const struct sbx_context *context, const json_t *shown,
+static int boot_helper(const struct sbx_context *caller, const json_t *shown,
                        struct sbx_session **out, struct sbx_error *err)
 {
+    SBX_AUTO_CONFIG struct sbx_config config = sbx_config_copy(caller->config);
+    struct sbx_context here = *caller; /* where the repository is */
+    const struct sbx_context *context = &here;
+    here.config = &config;
+    sbx_choose_server(&config, SBX_NO_SERVER);
     SBX_AUTO_JSON json_t *options = json_pack("{s:O, s:s}", "ro", shown, "network", "off");
     SBX_AUTO_JSON json_t *policy = NULL;
     SBX_AUTO_JSON json_t *plan = NULL;

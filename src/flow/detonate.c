@@ -8,6 +8,7 @@
 #include "flow/snapshot.h"
 #include "flow/specimen.h"
 #include "sandbox/audit.h"
+#include "sandbox/remote/mirror.h"
 #include "wire/activity.h"
 
 enum {
@@ -287,6 +288,7 @@ static void recall_events(struct detonation *self, const char *logged_as)
     SBX_AUTO_JSON json_t *entries = NULL;
     size_t index = 0;
     json_t *entry = NULL;
+    sbx_mirror_refresh(self->flow.context->config, self->flow.session->id, &(struct sbx_error){0});
     sbx_audit_read(self->flow.session->folder, logged_as, &entries, NULL);
     json_array_foreach(entries, index, entry) {
         json_object_del(entry, "schema");

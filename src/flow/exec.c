@@ -1,5 +1,7 @@
 #include "flow/exec.h"
 
+#include <string.h>
+
 #include "analysis/missing.h"
 #include "base/clock.h"
 #include "base/solo.h"
@@ -74,7 +76,9 @@ static void announce(const char *sentence)
 {
     SBX_AUTO_BUF struct sbx_buf line = {0};
     struct sbx_stream *errors = sbx_standard_stream(SBX_STDERR);
-    sbx_buf_printf(&line, "sbx: %s%s\n", sentence, sbx_is_terminal(SBX_STDERR) ? "\r" : "");
+    sbx_buf_add_text(&line, "sbx: ");
+    sbx_buf_add_printable(&line, sentence, strlen(sentence), "");
+    sbx_buf_add_text(&line, sbx_is_terminal(SBX_STDERR) ? "\r\n" : "\n");
     errors->write(errors, line.data, line.size, NULL);
 }
 

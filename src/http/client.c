@@ -43,7 +43,7 @@ static int connect_for(const struct sbx_http_request *request, struct sbx_http_c
     const struct sbx_authority *at = &request->url->at;
     int64_t deadline = SBX_MIN(request->deadline, sbx_deadline_in(CONNECT_MS));
     struct sbx_tcp *tcp = NULL;
-    
+
     if (sbx_tcp_connect(at->host, at->port, deadline, request->cancel, &tcp, err) < 0)
         return -1;
     tcp->read_deadline = deadline;

@@ -20,6 +20,7 @@ struct sbx_mcp *sbx_mcp_new(const struct sbx_context *context, struct sbx_mcp_ca
     }
     sbx_mcp_sandboxes_init(&self->sandboxes, sbx_config_text(&self->config, SBX_SET_HOME),
                            context->default_sandbox);
+    self->sandboxes.is_remote = sbx_is_remote(&self->config);
     return self;
 }
 

@@ -170,7 +170,7 @@ static int read_point(struct sbx_mcp_operation *self, struct sbx_error *err)
     SBX_AUTO_FREE char *id = NULL;
     struct sbx_mcp_sandboxes *sandboxes = &self->server->sandboxes;
     struct sbx_view view;
-    if (sbx_state_select(sandboxes->home, named ? named : self->default_sandbox, &id, err) < 0)
+    if (sbx_select_sandbox(&self->context, named ? named : self->default_sandbox, &id, err) < 0)
         return -1;
     if (json_is_true(on_screen) || !sbx_mcp_recall_view(sandboxes, id, &view))
         return 0;

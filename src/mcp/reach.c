@@ -14,7 +14,8 @@ json_t *sbx_mcp_paths_reached(struct sbx_mcp *server, struct sbx_mcp_tool tool,
     const char *named = sbx_json_string(arguments, "sandbox");
     SBX_AUTO_FREE char *usual = sbx_mcp_default_sandbox(&server->sandboxes);
     SBX_AUTO_FREE char *id = NULL;
-    if (sbx_state_select(home, named ? named : usual, &id, &(struct sbx_error){0}) < 0 ||
+    if (sbx_select_sandbox(&(struct sbx_context){&server->config}, named ? named : usual, &id,
+                           &(struct sbx_error){0}) < 0 ||
         sbx_mcp_started(&server->sandboxes, id))
         return paths;
 

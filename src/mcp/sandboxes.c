@@ -40,6 +40,21 @@ void sbx_mcp_sandboxes_free(struct sbx_mcp_sandboxes *self)
     free(SBX_TAKE(self->fallback));
 }
 
+/* A server's sandboxes are not among this machine's records. One that cannot be asked has ended, or
+ * has lost its owner and will. */
+static bool is_live(const struct sbx_mcp_known *entry, const json_t *records, bool is_remote)
+{
+    SBX_AUTO_JSON json_t *status = NULL;
+    if (is_remote)
+        return !entry->session ||
+               (sbx_session_ask(entry->session, "status", NULL, &status, NULL) == 0 &&
+                !sbx_equal(sbx_json_string(status, "state"), "stopping"));
+    for (size_t i = 0; i < json_array_size(records); i++)
+        if (sbx_equal(sbx_json_string(json_array_get(records, i), "sandbox"), entry->id))
+            return true;
+    return false;
+}
+
 /* Whoever stopped them, and however. The mutex is held. */
 static void forget_ended(struct sbx_mcp_sandboxes *self)
 {
@@ -47,11 +62,7 @@ static void forget_ended(struct sbx_mcp_sandboxes *self)
     if (!self->known || sbx_state_list_live(self->home, &records, NULL, NULL) < 0)
         return;
     for (struct sbx_mcp_known **link = &self->known; *link;) {
-        bool is_live = false;
-        for (size_t i = 0; i < json_array_size(records); i++)
-            is_live |=
-                sbx_equal(sbx_json_string(json_array_get(records, i), "sandbox"), (*link)->id);
-        if (is_live)
+        if (is_live(*link, records, self->is_remote))
             link = &(*link)->next;
         else
             remove_entry(link);

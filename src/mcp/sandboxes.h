@@ -7,6 +7,7 @@
 
 struct sbx_mcp_sandboxes {
     const char *home;
+    bool is_remote; /* they are a server's; false until it is set */
     struct sbx_spare spare;
 
     struct sbx_mutex mutex;

@@ -86,6 +86,7 @@ const struct sbx_op sbx_op_approvals = {
     .examples = SBX_EXAMPLES("sbx approvals", "sbx approvals --watch"),
     .params = SBX_PARAMS(&watch),
     .audience = SBX_FOR_REMOTE | SBX_FOR_ADMIN,
+    .on_server = true,
     .run = list,
     .render = render_list,
 };
@@ -128,6 +129,7 @@ const struct sbx_op sbx_op_approve = {
     .examples = SBX_EXAMPLES("sbx approve 3fa9c1d2"),
     .params = SBX_PARAMS(&id),
     .audience = SBX_FOR_ADMIN,
+    .on_server = true,
     .run = approve,
     .render = render_decision,
 };
@@ -139,6 +141,7 @@ const struct sbx_op sbx_op_deny = {
     .examples = SBX_EXAMPLES("sbx deny 3fa9c1d2"),
     .params = SBX_PARAMS(&id),
     .audience = SBX_FOR_ADMIN,
+    .on_server = true,
     .run = deny,
     .render = render_decision,
 };

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "flow/apply.h"
 #include "flow/carry.h"
+#include "ops/remote.h"
 #include "ops/table.h"
 #include "policy/roots.h"
 #include "report/changes_text.h"
@@ -32,6 +33,7 @@ struct subject {
     char *id;
     char *run;
     struct sbx_workspace *workspace;
+    bool is_on_server; /* which is why its workspace cannot be opened here */
 };
 
 static void subject_free(struct subject *subject)
@@ -78,6 +80,23 @@ static int catch_up(const struct sbx_context *context, const struct subject *sub
     return sbx_carry_back(session, NULL, err);
 }
 
+static bool has_store(const char *home, const char *id)
+{
+    SBX_AUTO_FREE char *run = sbx_run_folder(home, id);
+    SBX_AUTO_FREE char *store = sbx_path_join(run, SBX_WORKSPACE_FOLDER);
+    return sbx_exists(store);
+}
+
+/* A server's sandbox for commands into which no folder was carried from here. */
+static bool is_servers_own(const struct sbx_context *context, const char *id)
+{
+    const char *home = sbx_config_text(context->config, SBX_SET_HOME);
+    if (!sbx_is_remote(context->config) || has_store(home, id))
+        return false;
+    SBX_AUTO_JSON json_t *record = sbx_state_read_record(home, id);
+    return json_object_get(record, "server") && json_object_get(record, "policy");
+}
+
 static int find_subject(const struct sbx_request *request, struct subject *subject,
                         struct sbx_error *err)
 {
@@ -86,12 +105,11 @@ static int find_subject(const struct sbx_request *request, struct subject *subje
     const char *named = sbx_json_string(request->args, "sandbox");
     const char *selector = named ? named : context->default_sandbox;
     SBX_AUTO_FREE char *running = NULL;
-    if (sbx_state_select(home, selector, &running, err) < 0 && err->code != SBX_NOT_FOUND)
+    if (sbx_select_sandbox(context, selector, &running, err) < 0 && err->code != SBX_NOT_FOUND)
         return -1;
     /* A desktop that happens to be running is not what someone who has just run a job means. */
-    SBX_AUTO_FREE char *run = running ? sbx_run_folder(home, running) : NULL;
-    SBX_AUTO_FREE char *store = sbx_path_join(run, SBX_WORKSPACE_FOLDER);
-    subject->id = sbx_exists(store) ? SBX_TAKE(running) : sbx_find_run(context, selector);
+    bool is_meant = running && (has_store(home, running) || is_servers_own(context, running));
+    subject->id = is_meant ? SBX_TAKE(running) : sbx_find_run(context, selector);
     if (!subject->id) {
         sbx_fail(err, SBX_NOT_FOUND, "no sandbox %s%s",
                  selector ? "is called " : "has worked on this folder", selector ? selector : "");
@@ -99,6 +117,11 @@ static int find_subject(const struct sbx_request *request, struct subject *subje
     }
     if (!(subject->run = sbx_run_folder(home, subject->id)))
         return sbx_fail_memory(err);
+    if (is_servers_own(context, subject->id)) {
+        subject->is_on_server = true;
+        sbx_fail(err, SBX_INVALID_REQUEST, "sandbox %s was given no folder from here", subject->id);
+        return sbx_hint(err, "`sbx pull` brings its files");
+    }
     if (sbx_workspace_open(subject->run, &subject->workspace, err) < 0)
         return -1;
     const char *path = subject->workspace->path;
@@ -118,8 +141,13 @@ static int list_changes(const struct sbx_request *request, json_t **result, stru
 {
     SBX_AUTO(subject_free) struct subject subject = {0};
     bool with_patch = sbx_json_bool(request->args, "patch");
-    if (find_subject(request, &subject, err) < 0)
-        return -1;
+    if (find_subject(request, &subject, err) < 0) {
+        SBX_AUTO_JSON json_t *args =
+            json_pack("{s:s?, s:b}", "sandbox", subject.id, "patch", with_patch);
+        return subject.is_on_server
+                   ? sbx_perform_on_server(&sbx_op_changes, request->context, args, result, err)
+                   : -1;
+    }
     if (with_patch && sbx_equal(subject.workspace->mode, "direct")) {
         sbx_fail(err, SBX_INVALID_REQUEST, "the sandbox wrote in place, so there is no patch");
         return sbx_hint(err, "`git diff` shows what has changed");

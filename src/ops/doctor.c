@@ -3,11 +3,13 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "ops/remote.h"
 #include "ops/selftest.h"
 #include "ops/table.h"
 #include "ops/trial_job.h"
 #include "report/selftest.h"
 #include "report/terminal.h"
+#include "sandbox/remote/session.h"
 
 static const struct sbx_param selftest = {
     "selftest",
@@ -78,9 +80,32 @@ static struct sbx_selftest_subject check_other_backend(const struct sbx_context 
     return (struct sbx_selftest_subject){backend, is_usable, absence};
 }
 
+static int doctor_server(const struct sbx_request *request, json_t **result, struct sbx_error *err)
+{
+    const struct sbx_context *context = request->context;
+    const char *wanted = sbx_json_string(request->args, "backend");
+    json_t *checks = json_array();
+    json_t *usable = json_array();
+    check_folder(checks, "home", sbx_config_text(context->config, SBX_SET_HOME), "SBX_HOME");
+    sbx_check_server(context, wanted, checks, usable);
+    bool ok = has_no_failure(checks);
+    SBX_AUTO_JSON json_t *found =
+        json_pack("{s:b, s:s, s:s?, s:b, s:o, s:o}", "ok", ok, "version", SBX_VERSION, "backend",
+                  wanted ? wanted : json_string_value(json_array_get(usable, 0)), "remote", true,
+                  "checks", checks, "usable", usable);
+    struct sbx_selftest_subject subjects[2] = {{.is_usable = ok}};
+    if (found && sbx_json_bool(request->args, "selftest") &&
+        ((ok && sbx_remote_find_backend(context, wanted, &subjects[0].backend, err) < 0) ||
+         sbx_selftest(context, subjects, found, err) < 0))
+        return -1;
+    return sbx_json_give(SBX_TAKE(found), result, err);
+}
+
 static int doctor(const struct sbx_request *request, json_t **result, struct sbx_error *err)
 {
     const struct sbx_config *config = request->context->config;
+    if (sbx_is_remote(config))
+        return doctor_server(request, result, err);
     const char *cache = sbx_config_text(config, SBX_SET_CACHE);
     json_t *checks = json_array();
     check_folder(checks, "home", sbx_config_text(config, SBX_SET_HOME), "SBX_HOME");
@@ -115,11 +140,12 @@ static void render_conclusion(const json_t *result, struct sbx_buf *out)
 {
     size_t index = 0;
     const json_t *name = NULL;
+    const char *where = sbx_json_bool(result, "remote") ? "through the server" : "here";
     json_array_foreach(json_object_get(result, "usable"), index, name)
-        sbx_line(out, "The %s backend can run here.", json_string_value(name));
+        sbx_line(out, "The %s backend can run %s.", json_string_value(name), where);
     if (!sbx_json_bool(result, "ok"))
-        sbx_line(out, "%s cannot run here until that is mended.",
-                 index ? "Other sandboxes" : "Sandboxes");
+        sbx_line(out, "%s cannot run %s until that is mended.",
+                 index ? "Other sandboxes" : "Sandboxes", where);
 }
 
 static void render_doctor(const json_t *result, struct sbx_buf *out)
@@ -146,7 +172,8 @@ static int status_of_doctor(const json_t *result)
 const struct sbx_op sbx_op_doctor = {
     .name = "doctor",
     .group = SBX_GROUP_HOUSEKEEPING,
-    .summary = "Check that sandboxes can run on this host, and say how to mend what is wrong",
+    .summary =
+        "Check that sandboxes can run here or on the server, and say how to mend what is wrong",
     .examples =
         SBX_EXAMPLES("sbx doctor", "sbx doctor --selftest", "sbx doctor --backend wine --json"),
     .params = SBX_PARAMS(&sbx_param_backend, &selftest),

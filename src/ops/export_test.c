@@ -11,6 +11,7 @@
 #include "ops/table.h"
 #include "report/terminal.h"
 #include "sandbox/audit.h"
+#include "sandbox/remote/mirror.h"
 #include "sandbox/state.h"
 
 void sbx_remember(const struct sbx_request *request, const struct sbx_op *op, json_t *args)
@@ -150,7 +151,7 @@ static int find_run(const struct sbx_request *request, char **id, struct sbx_err
         selector && sbx_is_sandbox_id(selector) ? sbx_run_folder(home, selector) : NULL;
     if (sbx_exists(folder))
         return (*id = sbx_copy(selector)) ? 0 : sbx_fail_memory(err);
-    return sbx_state_select(home, selector, id, err);
+    return sbx_select_sandbox(request->context, selector, id, err);
 }
 
 static int write_test(const struct sbx_request *request, const char *file,
@@ -170,7 +171,9 @@ static int export_test(const struct sbx_request *request, json_t **result, struc
     SBX_AUTO_FREE char *parent = sbx_path_parent(file ? file : "test.sbx");
     SBX_AUTO_FREE char *folder = NULL;
     SBX_AUTO_FREE char *id = NULL;
-    if (find_run(request, &id, err) < 0 || sbx_path_resolve(parent, &folder, err) < 0)
+    if (find_run(request, &id, err) < 0 ||
+        sbx_mirror_refresh(request->context->config, id, err) < 0 ||
+        sbx_path_resolve(parent, &folder, err) < 0)
         return -1;
     SBX_AUTO_FREE char *run = sbx_run_folder(home, id);
     SBX_AUTO_JSON json_t *record = sbx_state_read_record(home, id);

@@ -6,6 +6,7 @@
 #include "flow/carry.h"
 #include "ops/changes.h"
 #include "ops/policy.h"
+#include "ops/remote.h"
 #include "ops/spec.h"
 #include "ops/table.h"
 #include "ops/tunnels.h"
@@ -67,6 +68,24 @@ static int read_workspaces_settings(const json_t *args, struct sbx_config *confi
                : 0;
 }
 
+/* What the guest is, and so what may be carried into it, is known only once it has booted. */
+static int boot_on_server(const struct sbx_context *context, const json_t *args,
+                          struct sbx_session **out, struct sbx_error *err)
+{
+    SBX_AUTO_JSON json_t *policy = NULL;
+    SBX_AUTO_JSON json_t *plan = NULL;
+    SBX_AUTO_SESSION struct sbx_session *session = NULL;
+    SBX_AUTO_CARGO struct sbx_cargo *cargo = NULL;
+    if (sbx_policy_for(context, args, &policy, err) < 0 ||
+        sbx_plan_for_commands(context, NULL, args, policy, &plan, err) < 0 ||
+        sbx_session_boot(context, plan, &session, err) < 0 ||
+        sbx_carry_survey(context, policy, !session->backend->is_posix, &cargo, err) < 0 ||
+        sbx_carry_in(context, session, cargo, err) < 0)
+        return -1;
+    *out = SBX_TAKE(session);
+    return 0;
+}
+
 static int boot(const struct sbx_context *caller, const json_t *args, bool lasts,
                 struct sbx_session **out, struct sbx_error *err)
 {
@@ -76,6 +95,8 @@ static int boot(const struct sbx_context *caller, const json_t *args, bool lasts
     in_workspace.config = &config;
     if (read_workspaces_settings(args, &config, err) < 0)
         return -1;
+    if (sbx_is_remote(&config))
+        return boot_on_server(context, args, out, err);
     const char *wanted = sbx_json_string(args, "backend");
     const struct sbx_backend *backend = NULL;
     SBX_AUTO_JSON json_t *policy = NULL;
@@ -104,7 +125,10 @@ static int boot(const struct sbx_context *caller, const json_t *args, bool lasts
 static int boot_well_isolated(const struct sbx_context *context, json_t *options,
                               struct sbx_session **out, struct sbx_error *err)
 {
-    const struct sbx_backend *stronger = sbx_stronger_backend_for(context->config, options);
+    const struct sbx_backend *stronger =
+        sbx_is_remote(context->config) /* which chooses for itself */
+            ? NULL
+            : sbx_stronger_backend_for(context->config, options);
     if (stronger)
         sbx_json_set_text(options, "backend", stronger->name);
     if (boot(context, options, true, out, err) == 0)
@@ -169,7 +193,7 @@ const struct sbx_op sbx_op_create = {
     .examples = SBX_EXAMPLES("sbx create --workspace . --name work",
                              "sbx create --workspace . --preset node-dev -- npm run dev"),
     .params = SBX_PARAMS(&startup, &sbx_param_name, &sbx_param_ttl, &sbx_param_exposures,
-                         SBX_SPEC_PARAMS, COMMON_PARAMS),
+                         SBX_SPEC_PARAMS, COMMON_PARAMS, &sbx_param_no_wait),
     .audience = SBX_FOR_AGENTS,
     .check = sbx_check_exposures,
     .run = create,

@@ -3,8 +3,10 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "flow/carry.h"
+#include "ops/remote.h"
 #include "ops/table.h"
 #include "report/terminal.h"
+#include "sandbox/remote/session.h"
 #include "sandbox/state.h"
 #include "wire/tree.h"
 #include "workspace/workspace.h"
@@ -24,7 +26,11 @@ static int start(const struct sbx_request *request, json_t **result, struct sbx_
 {
     const char *wanted = sbx_json_string(request->args, "backend");
     const struct sbx_backend *backend = NULL;
-    if (wanted && sbx_backend_find(wanted, &backend, NULL) == 0 && backend->takes_policy)
+    if (wanted && sbx_is_remote(request->context->config))
+        sbx_remote_find_backend(request->context, wanted, &backend, err);
+    else if (wanted)
+        sbx_backend_find(wanted, &backend, NULL);
+    if (backend && backend->takes_policy)
         return sbx_op_create.run(request, result, err);
     SBX_AUTO_JSON json_t *plan = NULL;
     SBX_AUTO_SESSION struct sbx_session *session = NULL;
@@ -42,6 +48,8 @@ static void render_status(const json_t *status, struct sbx_buf *out)
              named ? named : "", named ? ")" : "", sbx_json_text(status, "state"));
     sbx_line(out, "  backend     %s: %s", sbx_json_text(status, "backend"),
              sbx_json_text(status, "system"));
+    if (sbx_json_string(status, "server"))
+        sbx_line(out, "  server      %s", sbx_json_text(status, "server"));
     const json_t *image = json_object_get(status, "image");
     if (image)
         sbx_line(out, "  image       %s (%.19s)", sbx_json_text(image, "name"),
@@ -89,7 +97,8 @@ const struct sbx_op sbx_op_start = {
         "It lives until it is stopped, its time to live runs out, or it has been idle for 30 "
         "minutes (the idle_minutes setting).",
     .examples = SBX_EXAMPLES("sbx start", "sbx start --name build --offline --ttl 1h"),
-    .params = SBX_PARAMS(&sbx_param_name, &sbx_param_ttl, &sbx_param_publish, SBX_MACHINE_PARAMS),
+    .params = SBX_PARAMS(&sbx_param_name, &sbx_param_ttl, &sbx_param_publish, SBX_MACHINE_PARAMS,
+                         &sbx_param_no_wait),
     .audience = SBX_FOR_AGENTS,
     .run = start,
     .render = render_status,
@@ -100,7 +109,11 @@ const struct sbx_op sbx_op_start = {
 
 static int ask_status(struct sbx_session *session, json_t **result, struct sbx_error *err)
 {
-    return sbx_session_ask(session, "status", json_pack("{s:b}", "ping", true), result, err);
+    if (sbx_session_ask(session, "status", json_pack("{s:b}", "ping", true), result, err) < 0)
+        return -1;
+    if (session->server)
+        sbx_remote_amend_status(session, *result);
+    return 0;
 }
 
 static int status(const struct sbx_request *request, json_t **result, struct sbx_error *err)
@@ -126,14 +139,25 @@ const struct sbx_op sbx_op_status = {
 
 typedef int sandbox_visitor(struct sbx_session *session, json_t **result, struct sbx_error *err);
 
+static int list_live(const struct sbx_context *context, json_t **records, struct sbx_error *err)
+{
+    if (!sbx_is_remote(context->config))
+        return sbx_state_list_live(sbx_config_text(context->config, SBX_SET_HOME), records, NULL,
+                                   err);
+    SBX_AUTO_JSON json_t *listed = NULL;
+    if (sbx_perform_on_server(&sbx_op_list, context, NULL, &listed, err) < 0)
+        return -1;
+    *records = json_incref(json_object_get(listed, "sandboxes"));
+    return 0;
+}
+
 /* Gives {sandboxes[]}. One that ends meanwhile is passed over. */
 static int visit_all(const struct sbx_context *context, sandbox_visitor *visit, json_t **result,
                      struct sbx_error *err)
 {
     SBX_AUTO_JSON json_t *records = NULL;
     SBX_AUTO_JSON json_t *visited = json_array();
-    if (sbx_state_list_live(sbx_config_text(context->config, SBX_SET_HOME), &records, NULL, err) <
-        0)
+    if (list_live(context, &records, err) < 0)
         return -1;
     size_t index = 0;
     const json_t *record = NULL;
@@ -145,7 +169,8 @@ static int visit_all(const struct sbx_context *context, sandbox_visitor *visit, 
         if (sbx_session_open(context, sbx_json_text(record, "sandbox"), &session, err) == 0 &&
             visit(session, &one, err) == 0)
             json_array_append_new(visited, one);
-        else if (err->code == SBX_TIMEOUT || err->code == SBX_CANCELLED)
+        else if (err->code == SBX_TIMEOUT || err->code == SBX_CANCELLED ||
+                 (sbx_is_remote(context->config) && err->code != SBX_NOT_FOUND))
             return sbx_fail_within(err, "%s", sbx_json_text(record, "sandbox"));
     }
     return sbx_json_give(json_pack("{s:O}", "sandboxes", visited), result, err);
@@ -178,6 +203,7 @@ const struct sbx_op sbx_op_list = {
     .summary = "List the running sandboxes",
     .examples = SBX_EXAMPLES("sbx list"),
     .audience = SBX_FOR_AGENTS,
+    .on_server = true,
     .run = list,
     .render = render_list,
     .tools = SBX_TOOLS({"list", SBX_TOOLSET_CODE, SBX_READ_ONLY}),
@@ -250,7 +276,7 @@ const struct sbx_op sbx_op_stop = {
     .group = SBX_GROUP_SANDBOXES,
     .summary = "Destroy a sandbox, keeping its evidence",
     .examples = SBX_EXAMPLES("sbx stop", "sbx stop --all"),
-    .params = SBX_PARAMS(&all, &sbx_param_sandbox),
+    .params = SBX_PARAMS(&all, &sbx_param_sandbox, &sbx_param_no_wait),
     .audience = SBX_FOR_AGENTS,
     .check = check_stop,
     .run = stop,

@@ -101,6 +101,7 @@ const struct sbx_op sbx_op_log = {
     .examples = SBX_EXAMPLES("sbx log", "sbx log --sandbox work --limit 10 --json"),
     .params = SBX_PARAMS(&limit, &sbx_param_sandbox),
     .audience = SBX_FOR_REMOTE,
+    .on_server = true,
     .run = show_log,
     .render = render_log,
 };
@@ -154,6 +155,7 @@ const struct sbx_op sbx_op_eval = {
     .params = SBX_PARAMS(&format, &judge, &task, &sbx_param_sandbox),
     .audience = SBX_FOR_AGENTS,
     .check = check_eval,
+    .on_server = true,
     .run = eval,
     .render = render_eval,
     .tools = SBX_TOOLS({"eval", SBX_TOOLSET_CODE, SBX_READ_ONLY | SBX_NEEDS_ROOTS}),

@@ -2,6 +2,7 @@
 #include "sandbox/pool.h"
 #include "ops/table.h"
 #include "report/terminal.h"
+#include "sandbox/remote/api.h"
 
 static const struct sbx_param size = {"size",
                                       "N",
@@ -11,6 +12,8 @@ static const struct sbx_param size = {"size",
 
 static int resize_pool(const struct sbx_request *request, json_t **result, struct sbx_error *err)
 {
+    if (sbx_check_is_local(request->context, "keeping a pool", err) < 0)
+        return -1;
     size_t wanted = (size_t)sbx_json_int(request->args, "size", 0);
     SBX_AUTO_JSON json_t *plan = NULL;
     const struct sbx_backend *backend = NULL;

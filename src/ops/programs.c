@@ -8,6 +8,7 @@
 #include "flow/carry.h"
 #include "flow/exec.h"
 #include "ops/export_test.h"
+#include "ops/remote.h"
 #include "ops/table.h"
 #include "policy/windows_dlls.h"
 #include "report/terminal.h"
@@ -181,7 +182,7 @@ const struct sbx_op sbx_op_exec = {
                              "sbx exec --env LEVEL=3 --timeout 1m -- 'C:\\apps\\tool.exe' --check"),
     .params = SBX_PARAMS(&sbx_param_command, &sbx_param_argv, &sbx_param_cwd, &env,
                          &sbx_param_timeout, &sbx_param_shell, &sbx_param_cmd, &sbx_param_terminal,
-                         &sbx_param_no_debugger, &sbx_param_sandbox),
+                         &sbx_param_no_debugger, &sbx_param_sandbox, &sbx_param_no_wait),
     .audience = SBX_FOR_ALL,
     .on_sandbox = true,
     .passes_status = true,

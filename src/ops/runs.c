@@ -6,11 +6,13 @@
 #include "base/text.h"
 #include "ops/table.h"
 #include "report/terminal.h"
+#include "sandbox/remote/mirror.h"
 #include "sandbox/state.h"
 #include "workspace/changes.h"
 
 enum {
-    DAY_MS = 24 * 60 * 60 * 1000
+    DAY_MS = 24 * 60 * 60 * 1000,
+    REMOTE_DAYS = 30
 };
 
 static const struct sbx_param limit = {
@@ -27,6 +29,13 @@ static bool is_live(const char *home, const char *id)
     return sbx_exists(folder);
 }
 
+/* A server's sandbox that this client has not seen end. */
+static bool may_live_on(const char *run)
+{
+    SBX_AUTO_FREE char *scratch = sbx_mirror_scratch(run);
+    return sbx_exists(scratch);
+}
+
 json_t *sbx_describe_run(const char *home, const char *id)
 {
     SBX_AUTO_JSON json_t *record = sbx_state_read_record(home, id);
@@ -41,9 +50,12 @@ json_t *sbx_describe_run(const char *home, const char *id)
         "{s:s, s:s?, s:s?, s:s?, s:s, s:s?, s:s?, s:s?, s:s?, s:s?}", "sandbox", id, "name",
         sbx_json_string(record, "name"), "backend", sbx_json_string(record, "backend"),
         "created_at", sbx_json_string(record, "created_at"), "state",
-        is_live(home, id) ? "running" : "ended", "app", sbx_json_string(report, "app"), "verdict",
-        sbx_json_string(report, "verdict"), "reason", sbx_json_string(report, "reason"), "folder",
-        folder, "report", report ? report_md : NULL);
+        is_live(home, id)     ? "running"
+        : may_live_on(folder) ? "remote"
+                              : "ended",
+        "app", sbx_json_string(report, "app"), "verdict", sbx_json_string(report, "verdict"),
+        "reason", sbx_json_string(report, "reason"), "folder", folder, "report",
+        report ? report_md : NULL);
 }
 
 int sbx_describe_runs(const char *home, size_t most, json_t **runs, struct sbx_error *err)
@@ -106,7 +118,8 @@ static int remove_old_runs(const char *home, int64_t age, json_t *removed, struc
             return -1;
         if (is_live(home, ids.items[i]) ||
             sbx_file_info(sbx_exists(log) ? log : folder, &info, NULL) < 0 ||
-            sbx_wall_clock() - info.modified < age)
+            sbx_wall_clock() - info.modified <
+                (may_live_on(folder) ? SBX_MAX(age, (int64_t)REMOTE_DAYS * DAY_MS) : age))
             continue;
         if (sbx_remove_tree(folder, err) < 0)
             return -1;

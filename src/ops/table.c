@@ -1,7 +1,9 @@
 #include "ops/table.h"
 
 #include "base/text.h"
+#include "ops/remote.h"
 #include "ops/tunnels.h"
+#include "sandbox/remote/session.h"
 #include "sandbox/state.h"
 
 /* In the order of `sbx help`. */
@@ -16,6 +18,7 @@ const struct sbx_op *const sbx_ops[] = {
     &sbx_op_status,
     &sbx_op_list,
     &sbx_op_stop,
+    &sbx_op_wait,
     &sbx_op_pool,
     &sbx_op_push,
     &sbx_op_pull,
@@ -46,6 +49,8 @@ const struct sbx_op *const sbx_ops[] = {
     &sbx_op_runs,
     &sbx_op_gc,
     &sbx_op_presets,
+    &sbx_op_config_show,
+    &sbx_op_config_set_server,
     &sbx_op_mcp_config,
     &sbx_op_mcp_install,
     NULL,
@@ -72,9 +77,11 @@ int sbx_open_sandbox(const struct sbx_context *context, const json_t *args,
                      struct sbx_session **out, struct sbx_error *err)
 {
     const char *named = sbx_json_string(args, "sandbox");
+    const char *selector = named ? named : context->default_sandbox;
+    if (sbx_is_remote(context->config))
+        return sbx_remote_session_open(context, selector, out, err);
     SBX_AUTO_FREE char *id = NULL;
-    if (sbx_state_select(sbx_config_text(context->config, SBX_SET_HOME),
-                         named ? named : context->default_sandbox, &id, err) < 0)
+    if (sbx_select_sandbox(context, selector, &id, err) < 0)
         return -1;
     return sbx_session_open(context, id, out, err);
 }
@@ -100,10 +107,10 @@ int sbx_op_perform(const struct sbx_op *op, const struct sbx_context *context, c
     SBX_AUTO_SESSION struct sbx_session *opened = NULL;
     if (sbx_op_validate(op, context, given, &args, err) < 0)
         return -1;
-    if (!op->on_this_machine && sbx_config_text(context->config, SBX_SET_URL)) {
-        sbx_fail(err, SBX_UNSUPPORTED, "a server is set, and this sbx cannot work through one");
-        return sbx_hint(err, "to work locally, unset SANDBOX_URL and leave out --server");
-    }
+    if (sbx_json_bool(args, sbx_param_no_wait.name))
+        return sbx_begin_on_server(op, context, given, args, result, err);
+    if (op->on_server && sbx_is_remote(context->config))
+        return sbx_perform_on_server(op, context, given, result, err);
     if (op->on_sandbox && !context->session && sbx_open_sandbox(context, args, &opened, err) < 0)
         return -1;
 

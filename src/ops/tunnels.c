@@ -3,6 +3,7 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "ops/remote.h"
 #include "ops/table.h"
 #include "policy/traffic.h"
 #include "report/terminal.h"
@@ -128,10 +129,11 @@ const struct sbx_op sbx_op_tunnel_create = {
         "that. With no server it is SUBDOMAIN.localhost, on a free port of this machine's "
         "loopback. It works with the network off, and ends with the sandbox.",
     .examples = SBX_EXAMPLES("sbx tunnel create 5173", "sbx tunnel create 8000 --subdomain demo"),
-    .params = SBX_PARAMS(&port, &subdomain, &sbx_param_sandbox),
+    .params = SBX_PARAMS(&port, &subdomain, &sbx_param_sandbox, &sbx_param_no_wait),
     .audience = SBX_FOR_AGENTS,
     .on_sandbox = true,
     .check = check_create,
+    .on_server = true,
     .run = create,
     .render = render_create,
     .tools = SBX_TOOLS({"tunnel_create", SBX_TOOLSET_CODE, SBX_OPEN_WORLD | SBX_MAY_TAKE_LONG,
@@ -189,6 +191,7 @@ const struct sbx_op sbx_op_tunnel_list = {
     .params = SBX_PARAMS(&sbx_param_sandbox),
     .audience = SBX_FOR_AGENTS,
     .on_sandbox = true,
+    .on_server = true,
     .run = list,
     .render = render_list,
 };
@@ -216,9 +219,10 @@ const struct sbx_op sbx_op_tunnel_delete = {
     .group = SBX_GROUP_INSIDE,
     .summary = "Close a tunnel and its connections",
     .examples = SBX_EXAMPLES("sbx tunnel delete demo"),
-    .params = SBX_PARAMS(&which, &sbx_param_sandbox),
+    .params = SBX_PARAMS(&which, &sbx_param_sandbox, &sbx_param_no_wait),
     .audience = SBX_FOR_AGENTS,
     .on_sandbox = true,
+    .on_server = true,
     .run = withdraw,
     .render = render_delete,
     .tools = SBX_TOOLS({"tunnel_delete", SBX_TOOLSET_CODE, SBX_DESTRUCTIVE | SBX_MAY_TAKE_LONG}),

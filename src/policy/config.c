@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "policy/config_file.h"
 #include "policy/presets.h"
+#include "policy/servers.h"
 
 enum {
     LARGEST_CONFIG = 256 << 10
@@ -378,7 +379,8 @@ int sbx_config_load(struct sbx_config *config, struct sbx_error *err)
     SBX_AUTO_FREE char *workdir = sbx_environment("SBX_WINDOWS_SANDBOX_WORKDIR");
     if (sbx_config_read_file(config, user_file, SBX_TRUST_USER, err) < 0 ||
         read_environment(config, current, err) < 0 ||
-        sbx_config_read_repository(config, current, err) < 0)
+        sbx_config_read_repository(config, current, err) < 0 ||
+        sbx_choose_default_server(config, err) < 0)
         return -1;
     if (workdir) /* the user's variable outranks the repository */
         store(config, SBX_SET_WORKDIR, json_string(workdir));

@@ -30,6 +30,7 @@ enum sbx_setting_id {
     SBX_SET_REGION,
     SBX_SET_URL,
     SBX_SET_TOKEN,
+    SBX_SET_CA_FILE,
     SBX_SET_TOOLS_DIR,
     SBX_SET_WSB,
     SBX_SET_DEBUG,

@@ -53,7 +53,7 @@ void sbx_clearance_hear(const struct sbx_context *context, struct sbx_session *s
     json_object_set(state, "gate", json_object_get(event, "gate"));
     if (!approval)
         return;
-    if (sbx_json_bool(event, "ask") && context->approver.ask)
+    if (sbx_json_bool(event, "ask") && context->approver.ask && !session->server)
         ask(&context->approver, session, &(struct inquiry){call, state}, approval);
     else if (!context->is_foreground)
         sbx_progress(context, "waiting for approval %s", sbx_json_text(approval, "id"));

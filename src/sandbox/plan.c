@@ -6,6 +6,8 @@
 #include "policy/presets.h"
 #include "policy/traffic.h"
 #include "sandbox/placement.h"
+#include "sandbox/remote/order.h"
+#include "sandbox/remote/session.h"
 #include "sandbox/session.h"
 #include "sandbox/state.h"
 #include "sandbox/supervisor.h"
@@ -128,7 +130,7 @@ static void add_desktop_policy(const struct sbx_backend *backend, const json_t *
                                json_t *plan)
 {
     if (sbx_json_string(policy, "workspace") && !sbx_json_string(plan, "workdir"))
-        sbx_json_set_text(plan, "workdir", "C:\\workspace");
+        sbx_json_set_text(plan, "workdir", SBX_DESKTOP_WORKSPACE);
     if (json_array_size(json_object_get(policy, "tools")))
         sbx_json_append(plan, "notes",
                         sbx_json_format("The %s backend has none of the host's tools that the "
@@ -153,6 +155,23 @@ static void add_policy(const struct sbx_config *config, const struct sbx_backend
     json_object_del(plan, "workdir");
 }
 
+/* The user's settings hold here, and then the operator's there. */
+static int plan_for_server(const struct sbx_context *context, const json_t *options, json_t *policy,
+                           struct network_rule rule, json_t **out, struct sbx_error *err)
+{
+    SBX_AUTO_JSON json_t *draft = json_object();
+    if (choose_network(options, rule, draft, err) < 0 ||
+        plan_traffic(context, options, rule, draft, err) < 0)
+        return -1;
+    /* Unless `on` was asked for, the server's own default will do: it cannot be looser. */
+    const char *network = sbx_json_string(draft, "network");
+    bool is_open = sbx_network_from_name(network) == SBX_NETWORK_ON && !policy &&
+                   !json_object_get(options, "network") &&
+                   !json_object_get(options, "windows_sandbox_networking");
+    return sbx_plan_order(context->config, options, policy, is_open ? NULL : network,
+                          json_object_get(draft, "traffic"), out, err);
+}
+
 static int make_plan(const struct sbx_context *context, const struct sbx_backend *backend,
                      const json_t *options, json_t *policy, struct network_rule network,
                      json_t **out, struct sbx_error *err)
@@ -160,6 +179,8 @@ static int make_plan(const struct sbx_context *context, const struct sbx_backend
     const struct sbx_config *config = context->config;
     if (check_name(sbx_json_string(options, "name"), err) < 0)
         return -1;
+    if (sbx_is_remote(config))
+        return plan_for_server(context, options, policy, network, out, err);
     bool gpu =
         !sbx_json_bool(options, "no_gpu") &&
         !sbx_equal(json_string_value(windows_setting(context, options, SBX_SET_VGPU)), "disable");
@@ -197,16 +218,24 @@ static int make_plan(const struct sbx_context *context, const struct sbx_backend
     return 0;
 }
 
+/* A server chooses its own default, and then `out` stays NULL. */
+static int find_desktop(const struct sbx_context *context, const char *wanted,
+                        const struct sbx_backend **out, struct sbx_error *err)
+{
+    if (sbx_is_remote(context->config))
+        return wanted ? sbx_remote_find_backend(context, wanted, out, err) : 0;
+    return sbx_backend_find(
+        wanted ? wanted : sbx_config_text(context->config, SBX_SET_DESKTOP_BACKEND), out, err);
+}
+
 int sbx_plan_sandbox(const struct sbx_context *context, const json_t *options, json_t **out,
                      struct sbx_error *err)
 {
     const char *wanted = sbx_json_string(options, "backend");
     const struct sbx_backend *backend = NULL;
-    if (sbx_backend_find(wanted ? wanted
-                                : sbx_config_text(context->config, SBX_SET_DESKTOP_BACKEND),
-                         &backend, err) < 0)
+    if (find_desktop(context, wanted, &backend, err) < 0)
         return -1;
-    if (backend->takes_policy) {
+    if (backend && backend->takes_policy) {
         sbx_fail(err, SBX_UNSUPPORTED, "that needs a Windows desktop, and the %s backend has none",
                  backend->name);
         return sbx_hint(err, "leave --backend out, or run a command there with `sbx job`");
@@ -233,7 +262,8 @@ int sbx_plan_for_commands(const struct sbx_context *context, const struct sbx_ba
     network.most = network.usual;
     if (sbx_json_string(policy, "network"))
         network.usual = sbx_network_from_name(sbx_json_string(policy, "network"));
-    if (!backend->takes_policy && check_desktop_policy(backend, options, policy, err) < 0)
+    if (backend && !backend->takes_policy &&
+        check_desktop_policy(backend, options, policy, err) < 0)
         return -1;
     return make_plan(context, backend, options, policy, network, out, err);
 }

@@ -6,6 +6,7 @@
 #include "base/solo.h"
 #include "base/text.h"
 #include "sandbox/pool.h"
+#include "sandbox/remote/session.h"
 #include "sandbox/state.h"
 #include "sandbox/supervisor.h"
 #include "wire/local.h"
@@ -18,11 +19,9 @@ enum {
     STOP_TIMEOUT_MS = 5 * 60 * 1000,
 };
 
-/* Takes the stream. */
-static int attach(const struct sbx_context *context, const char *id, const json_t *record,
-                  struct sbx_stream *stream, struct sbx_session **out, struct sbx_error *err)
+int sbx_session_new(const struct sbx_context *context, const char *id, const json_t *record,
+                    struct sbx_session **out, struct sbx_error *err)
 {
-    SBX_AUTO_STREAM struct sbx_stream *owned = stream;
     SBX_AUTO_SESSION struct sbx_session *session = calloc(1, sizeof *session);
     if (!session)
         return sbx_fail_memory(err);
@@ -36,7 +35,18 @@ static int attach(const struct sbx_context *context, const char *id, const json_
         sbx_json_int(json_object_get(json_object_get(record, "policy"), "gate"), "timeout_ms", 0);
     if (!session->id || !session->out)
         return sbx_fail_memory(err);
-    if (sbx_backend_find(sbx_json_string(record, "backend"), &session->backend, err) < 0 ||
+    *out = SBX_TAKE(session);
+    return 0;
+}
+
+/* Takes the stream. */
+static int attach(const struct sbx_context *context, const char *id, const json_t *record,
+                  struct sbx_stream *stream, struct sbx_session **out, struct sbx_error *err)
+{
+    SBX_AUTO_STREAM struct sbx_stream *owned = stream;
+    SBX_AUTO_SESSION struct sbx_session *session = NULL;
+    if (sbx_session_new(context, id, record, &session, err) < 0 ||
+        sbx_backend_find(sbx_json_string(record, "backend"), &session->backend, err) < 0 ||
         sbx_peer_connect_locally(SBX_TAKE(owned), "the sandbox", &session->peer, err) < 0)
         return -1;
     *out = SBX_TAKE(session);
@@ -46,6 +56,8 @@ static int attach(const struct sbx_context *context, const char *id, const json_
 int sbx_session_open(const struct sbx_context *context, const char *id, struct sbx_session **out,
                      struct sbx_error *err)
 {
+    if (sbx_is_remote(context->config))
+        return sbx_remote_session_open(context, id, out, err);
     const char *home = sbx_config_text(context->config, SBX_SET_HOME);
     SBX_AUTO_FREE char *folder = sbx_live_folder(home, id);
     SBX_AUTO_JSON json_t *record = sbx_state_read_record(home, id);
@@ -55,6 +67,18 @@ int sbx_session_open(const struct sbx_context *context, const char *id, struct s
         return sbx_hint(err, "`sbx list` shows those that are running");
     }
     return attach(context, id, record, stream, out, err);
+}
+
+int sbx_select_sandbox(const struct sbx_context *context, const char *selector, char **id,
+                       struct sbx_error *err)
+{
+    if (!sbx_is_remote(context->config))
+        return sbx_state_select(sbx_config_text(context->config, SBX_SET_HOME), selector, id, err);
+    SBX_AUTO_SESSION struct sbx_session *session = NULL;
+    if (sbx_remote_session_open(context, selector, &session, err) < 0)
+        return -1;
+    *id = SBX_TAKE(session->id);
+    return 0;
 }
 
 static int await_boot(const struct sbx_context *context, struct sbx_session *session,
@@ -98,6 +122,8 @@ static int boot(const struct sbx_context *context, const json_t *request, struct
 int sbx_session_boot(const struct sbx_context *context, const json_t *plan,
                      struct sbx_session **out, struct sbx_error *err)
 {
+    if (sbx_is_remote(context->config))
+        return sbx_remote_session_boot(context, plan, out, err);
     const struct sbx_admission *admission = context->admission;
     SBX_AUTO_FREE char *id = sbx_new_sandbox_id();
     SBX_AUTO_JSON json_t *request = json_deep_copy(plan);
@@ -113,6 +139,8 @@ int sbx_session_boot(const struct sbx_context *context, const json_t *plan,
 int sbx_session_start(const struct sbx_context *context, const json_t *plan,
                       struct sbx_session **out, struct sbx_error *err)
 {
+    if (sbx_is_remote(context->config)) /* spares are for this machine */
+        return sbx_session_boot(context, plan, out, err);
     struct sbx_session *session = sbx_claim_spare(context, plan);
     if (!session && sbx_session_boot(context, plan, &session, err) < 0)
         return -1;
@@ -134,6 +162,7 @@ void sbx_session_close(struct sbx_session **variable)
     free(session->folder);
     free(session->out);
     free(session->scratch);
+    free(session->server);
 }
 
 static int keep(struct sbx_session *session, bool tethered, struct sbx_error *err)
@@ -145,6 +174,10 @@ static int keep(struct sbx_session *session, bool tethered, struct sbx_error *er
     json_decref(session->status);
     session->status = status;
     session->owned = false;
+    if (session->server) {
+        sbx_remote_amend_status(session, status);
+        sbx_remote_settle(session, false);
+    }
     return 0;
 }
 
@@ -164,6 +197,8 @@ int sbx_session_hand_over(const struct sbx_context *context, struct sbx_session 
         return sbx_fail_memory(err);
     if (keep(session, tethered, err) < 0)
         return -1;
+    heir->folder = sbx_copy(session->folder);
+    heir->server = SBX_TAKE(session->server);
     heir->backend = session->backend;
     heir->peer = SBX_TAKE(session->peer);
     heir->owned = tethered;
@@ -178,11 +213,13 @@ int sbx_session_stop(struct sbx_session *session, const char *reason, struct sbx
     struct sbx_message message;
     struct sbx_patience patience = {.deadline = sbx_deadline_in(STOP_TIMEOUT_MS)};
     session->owned = false;
-    if (sbx_call_start(session->peer, "stop", params, patience, &call, err) < 0 ||
-        sbx_call_next(call, &message, err) < 0)
-        return -1;
-    sbx_call_finish(call, NULL, NULL); /* fails when the supervisor exits, which is the answer */
-    return 0;
+    bool has_stopped = sbx_call_start(session->peer, "stop", params, patience, &call, err) == 0 &&
+                       sbx_call_next(call, &message, err) == 0;
+    if (has_stopped) /* this fails when the supervisor exits, which is the answer */
+        sbx_call_finish(call, NULL, NULL);
+    if (session->server)
+        sbx_remote_settle(session, true);
+    return has_stopped ? 0 : -1;
 }
 
 int sbx_session_call(struct sbx_session *session, const char *method, json_t *params,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "policy/servers.h"
 #include "sandbox/context.h"
 #include "wire/call.h"
 
@@ -16,7 +17,8 @@ struct sbx_session {
     int64_t approval_timeout; /* how long its gate may hold one; 0 if it has none */
     struct sbx_cancel *cancel;
     struct sbx_peer *peer;
-    bool owned; /* it ends when this is closed */
+    struct sbx_remote *server; /* NULL if the supervisor is on this machine */
+    bool owned;                /* it ends when this is closed */
 };
 
 #define SBX_AUTO_SESSION SBX_AUTO(sbx_session_close)
@@ -27,7 +29,8 @@ int sbx_plan_sandbox(const struct sbx_context *context, const json_t *options, j
                      struct sbx_error *err);
 
 /* Likewise for `sbx job` and `sbx create`, with their backend, their default of no network, and a
- * policy. A desktop backend refuses the parts of that which it cannot follow. */
+ * policy. A desktop backend refuses the parts of that which it cannot follow. Through a server,
+ * `backend` is NULL. */
 int sbx_plan_for_commands(const struct sbx_context *context, const struct sbx_backend *backend,
                           const json_t *options, json_t *policy, json_t **out,
                           struct sbx_error *err);
@@ -41,6 +44,12 @@ int sbx_session_start(const struct sbx_context *context, const json_t *plan,
 /* `id` is a live sandbox's. */
 int sbx_session_open(const struct sbx_context *context, const char *id, struct sbx_session **out,
                      struct sbx_error *err);
+/* As sbx_state_select(), on this machine or on the server that is set. */
+int sbx_select_sandbox(const struct sbx_context *context, const char *selector, char **id,
+                       struct sbx_error *err);
+/* One that has neither its backend nor its connection yet. */
+int sbx_session_new(const struct sbx_context *context, const char *id, const json_t *record,
+                    struct sbx_session **out, struct sbx_error *err);
 /* Stops the sandbox if it is owned. Clears the variable. */
 void sbx_session_close(struct sbx_session **variable);
 

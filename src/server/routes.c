@@ -6,6 +6,7 @@
 #include "http/url.h"
 #include "ops/argv.h"
 #include "ops/table.h"
+#include "server/channel.h"
 #include "server/operations.h"
 
 /* The first that fits a request takes it. */
@@ -21,6 +22,10 @@ static const struct sbx_route *const declared[] = {
     &sbx_route_inspect,
     &sbx_route_delete,
     &sbx_route_file,
+    &sbx_route_audit,
+    &sbx_route_channel,
+    &sbx_route_new_channel,
+    &sbx_route_backends,
     &sbx_route_tunnel_create,
     &sbx_route_tunnel_list,
     &sbx_route_tunnel_delete,

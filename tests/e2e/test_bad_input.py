@@ -116,7 +116,6 @@ def test_a_bad_option(sbx, words, cause):
     [
         (["--memory", "512"], "memory"),
         (["--provider", "wsb"], "windows-sandbox"),
-        (["--server", "http://127.0.0.1:1"], "server"),
     ],
 )
 def test_what_cannot_be_enforced_is_refused(sbx, words, cause):

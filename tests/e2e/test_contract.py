@@ -1,6 +1,7 @@
 """What every desktop backend must do: on `wine`, and with sbx.exe on the double of Windows Sandbox,
-through wsb.exe and through a .wsb file."""
+through wsb.exe and through a .wsb file; and for a Linux client, through a server of either kind."""
 
+import hashlib
 import random
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,27 +11,71 @@ from PIL import Image
 
 from apps import FAULTS, folder_of, judge, program
 from conftest import sbx_that_leaves_nothing
-from harness import HELLO, ROOT, wait_until
+from harness import HELLO, ROOT, Sbx, wait_until
+from remoting import client_at, into_network_of, served_by_sbx_exe
+from serving import Server
 from windows_host import LAUNCHER, sbx_exe_that_leaves_nothing
 
 GUEST_FAULTS = r"C:\apps\faults.exe"
 NOISE = random.Random(5).randbytes(5 << 20)
 
 
-@pytest.fixture(scope="class", params=["wine", "wsb.exe", ".wsb file"])
+@contextmanager
+def on_wine(folder, request):
+    for sbx in sbx_that_leaves_nothing(folder):
+        sbx.backend, sbx.keeper = "wine", sbx
+        yield sbx
+
+
+@contextmanager
+def on_the_double(folder, request):
+    host = request.getfixturevalue("windows")
+    for sbx in sbx_exe_that_leaves_nothing(host, folder):
+        sbx.backend, sbx.keeper = "windows-sandbox", sbx
+        yield sbx
+
+
+@contextmanager
+def by_wsb_file(folder, request):
+    with on_the_double(folder, request) as sbx:
+        sbx.host.install("tools/WindowsSandbox.exe")
+        sbx.env["SBX_WSB"] = LAUNCHER
+        yield sbx
+
+
+def client_of(operator, env, prefix=()):
+    client = client_at(operator.folder / "client", env, prefix)
+    client.backend, client.keeper = operator.backend, Sbx(operator.folder)
+    own = hashlib.sha256(b"acme").hexdigest()[:8]
+    client.keeper.home = operator.home / f"server/tenant-acme-{own}"
+    return client
+
+
+@contextmanager
+def through_a_server(folder, request):
+    with on_wine(folder, request) as operator, Server(operator) as server:
+        yield client_of(operator, server.client("acme").env)
+
+
+@contextmanager
+def through_a_windows_server(folder, request):
+    with on_the_double(folder, request) as operator, served_by_sbx_exe(operator) as env:
+        yield client_of(operator, env, into_network_of(operator.host))
+
+
+WAYS = {
+    "wine": on_wine,
+    "wsb.exe": on_the_double,
+    ".wsb file": by_wsb_file,
+    "server": through_a_server,
+    "sbx.exe serve": through_a_windows_server,
+}
+
+
+@pytest.fixture(scope="class", params=WAYS)
 def subject(request, tmp_path_factory):
-    """sbx on each backend, with nothing running."""
-    folder = tmp_path_factory.mktemp("contract")
-    if request.param == "wine":
-        fresh = contextmanager(sbx_that_leaves_nothing)(folder)
-    else:
-        host = request.getfixturevalue("windows")
-        fresh = contextmanager(sbx_exe_that_leaves_nothing)(host, folder)
-    with fresh as sbx:
-        sbx.backend = "wine" if request.param == "wine" else "windows-sandbox"
-        if request.param == ".wsb file":
-            host.install("tools/WindowsSandbox.exe")
-            sbx.env["SBX_WSB"] = LAUNCHER
+    """sbx on each backend, with nothing running. Its `keeper` has the supervisors' home."""
+    with WAYS[request.param](tmp_path_factory.mktemp("contract"), request) as sbx:
         yield sbx
 
 
@@ -111,7 +156,7 @@ class TestInOneSandbox:
         assert f"{box.home}/runs/{box.sandbox}/audit.jsonl" in box.json("stop")["files"]
         events = [entry["event"] for entry in box.audit(box.sandbox)]
         assert events[:3] + events[-1:] == ["starting", "started", "push", "stopped"]
-        assert not list(box.home.glob("live/*"))
+        assert not list(box.keeper.home.glob("live/*"))
         box.error("status", status=1, code="not_found")
 
 
@@ -129,6 +174,6 @@ class TestFlows:
 
     def test_a_sandbox_ends_at_its_time_to_live(self, subject):
         subject("start", "--ttl", "300ms", status=None)  # it may be gone before this returns
-        sandbox = max(subject.home.glob("runs/*")).name
-        wait_until(lambda: not list(subject.home.glob("live/*")), "it has ended")
-        assert "time to live" in subject.audit(sandbox)[-1]["reason"]
+        sandbox = max(subject.keeper.home.glob("runs/*")).name
+        wait_until(lambda: not list(subject.keeper.home.glob("live/*")), "it has ended")
+        assert "time to live" in subject.keeper.audit(sandbox)[-1]["reason"]

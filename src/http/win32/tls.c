@@ -24,7 +24,8 @@ struct session {
     CtxtHandle context;
     SecPkgContext_StreamSizes sizes;
 
-    /* Records are decrypted in place. `plain` is what is left of the last; more follow at `next`. */
+    /* Records are decrypted in place. `plain` is what is left of the last; more follow at `next`.
+     */
     char input[LARGEST_INPUT];
     size_t next;
     size_t end;
@@ -202,7 +203,8 @@ int sbx_tls_shake_hands(struct sbx_tls *tls, const char *host, const char *autho
     QUERY_CONTEXT_ATTRIBUTES_FN_W query = self->sspi->QueryContextAttributesW;
     if ((status = query(&self->context, SECPKG_ATTR_STREAM_SIZES, &self->sizes)) != SEC_E_OK ||
         sizes->cbHeader + sizes->cbMaximumMessage + sizes->cbTrailer > LARGEST_RECORD ||
-        (status = query(&self->context, SECPKG_ATTR_REMOTE_CERT_CONTEXT, (void *)&certificate)) != SEC_E_OK)
+        (status = query(&self->context, SECPKG_ATTR_REMOTE_CERT_CONTEXT, (void *)&certificate)) !=
+            SEC_E_OK)
         return fail_to("finish the TLS handshake", status, err);
     return sbx_check_certificate(certificate, host, authorities, err);
 }

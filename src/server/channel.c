@@ -1,0 +1,237 @@
+#include "server/channel.h"
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "http/websocket.h"
+#include "ops/policy.h"
+#include "ops/table.h"
+#include "sandbox/remote/traits.h"
+#include "sandbox/state.h"
+#include "server/checks.h"
+#include "server/routes.h"
+#include "server/tenants.h"
+#include "server/tokens.h"
+
+enum {
+    MOST_CALLS = 32,
+    STATUS_MS = 30000,
+};
+
+struct channel {
+    struct sbx_api_call *request;
+    char by[100];
+
+    struct sbx_mutex mutex;
+    struct sbx_session *session; /* set once */
+    bool is_choosing;
+    int calls;
+};
+
+struct relay {
+    struct sbx_call *caller;
+    struct sbx_call *supervisor;
+};
+
+static int forward_bytes(const struct sbx_message *message, struct sbx_call *to,
+                         struct sbx_error *err)
+{
+    if (message->kind == SBX_MESSAGE_DATA)
+        return sbx_call_write(to, message->stream, message->data, message->size, err);
+    return message->kind == SBX_MESSAGE_END ? sbx_call_end(to, message->stream, err) : 0;
+}
+
+static void upload(void *pointer)
+{
+    struct relay *relay = pointer;
+    struct sbx_message message;
+    while (sbx_call_next(relay->caller, &message, NULL) == 0 &&
+           forward_bytes(&message, relay->supervisor, NULL) == 0)
+        continue;
+}
+
+static int download(struct relay *relay, json_t **result, struct sbx_error *err)
+{
+    for (struct sbx_message message; sbx_call_next(relay->supervisor, &message, err) == 0;) {
+        if (message.kind == SBX_MESSAGE_REPLY)
+            return sbx_json_give(json_incref(message.json), result, err);
+        if ((message.kind == SBX_MESSAGE_EVENT ? sbx_call_event(relay->caller, message.json, err)
+                                               : forward_bytes(&message, relay->caller, err)) < 0)
+            return -1;
+    }
+    return -1;
+}
+
+static int pass_on(const struct channel *self, struct sbx_session *session, struct sbx_call *call,
+                   json_t **result, struct sbx_error *err)
+{
+    /* The client sets the deadline, and cancels when it passes. */
+    struct sbx_patience patience = {sbx_call_cancellation(call), SBX_NEVER};
+    const char *method = sbx_call_method(call);
+    SBX_AUTO_JSON json_t *params = NULL;
+    struct relay relay = {call};
+    struct sbx_thread *uploader = NULL;
+    if (sbx_channel_filter(method, sbx_call_params(call), self->by, &params, err) < 0 ||
+        sbx_call_start(session->peer, method, params, patience, &relay.supervisor, err) < 0)
+        return -1;
+    int status =
+        sbx_thread_start(upload, &relay, &uploader, err) < 0 ? -1 : download(&relay, result, err);
+    sbx_call_abandon(relay.caller);
+    sbx_call_abandon(relay.supervisor);
+    sbx_thread_join(uploader);
+    sbx_call_close(&relay.supervisor);
+    return status;
+}
+
+static int describe(struct sbx_session *session, struct sbx_call *call, json_t **result,
+                    struct sbx_error *err)
+{
+    struct sbx_patience patience = {sbx_call_cancellation(call), sbx_deadline_in(STATUS_MS)};
+    json_t *status = NULL;
+    if (sbx_peer_ask(session->peer, "status", NULL, patience, &status, err) < 0)
+        return -1;
+    return sbx_json_give(
+        json_pack("{s:o, s:o}", "status", status, "backend", sbx_backend_to_json(session->backend)),
+        result, err);
+}
+
+static int choose(struct channel *self, struct sbx_call *call, bool makes, struct sbx_session **out,
+                  struct sbx_error *err)
+{
+    const struct sbx_tenant *tenant = self->request->tenant;
+    sbx_lock(&self->mutex);
+    bool is_first = !self->session && !self->is_choosing;
+    self->is_choosing |= is_first;
+    sbx_unlock(&self->mutex);
+    if (!is_first)
+        return sbx_fail(err, SBX_CONFLICT, "this channel has its sandbox already");
+    int status = makes ? sbx_channel_make(tenant, call, out, err)
+                       : sbx_open_sandbox(&tenant->context, NULL, out, err);
+    SBX_LOCKED(&self->mutex);
+    self->is_choosing = false;
+    if (status == 0) {
+        (*out)->owned = false; /* the supervisor knows whether it ends with this connection */
+        self->session = *out;
+    }
+    return status;
+}
+
+static int answer_call(struct channel *self, struct sbx_session *session, struct sbx_call *call,
+                       json_t **result, struct sbx_error *err)
+{
+    bool makes = sbx_equal(sbx_call_method(call), "make");
+    if (makes || sbx_equal(sbx_call_method(call), "attach"))
+        return (makes || !session) && choose(self, call, makes, &session, err) < 0
+                   ? -1
+                   : describe(session, call, result, err);
+    return session ? pass_on(self, session, call, result, err)
+                   : sbx_fail(err, SBX_INVALID_REQUEST, "the first call must be attach or make");
+}
+
+/* A channel can last for hours, and a token that was revoked meanwhile gets nothing more. */
+static int check_token(const struct sbx_api_call *request, struct sbx_error *err)
+{
+    SBX_AUTO_JSON json_t *holder = NULL;
+    const char *field = sbx_http_field(&request->http->request, "Authorization");
+    return sbx_token_check(request->api->store, sbx_bearer_token(field), &holder, err);
+}
+
+static int dispatch(void *context, struct sbx_call *call, json_t **result, struct sbx_error *err)
+{
+    struct channel *self = context;
+    sbx_lock(&self->mutex);
+    bool has_room = ++self->calls <= MOST_CALLS;
+    struct sbx_session *session = self->session;
+    sbx_unlock(&self->mutex);
+    int status =
+        has_room ? check_token(self->request, err)
+                 : sbx_fail(err, SBX_NO_CAPACITY, "a channel carries %d calls at once", MOST_CALLS);
+    if (status == 0)
+        status = answer_call(self, session, call, result, err);
+    SBX_LOCKED(&self->mutex);
+    self->calls--;
+    return status;
+}
+
+static int open_named(const struct sbx_api_call *call, struct sbx_session **out,
+                      struct sbx_error *err)
+{
+    if (!sbx_json_string(call->record, "ended_at"))
+        return sbx_session_open(&call->tenant->context, call->sandbox, out, err);
+    sbx_fail(err, SBX_NOT_FOUND, "sandbox %s has ended: %s", call->sandbox,
+             sbx_json_text(call->record, "reason"));
+    return sbx_hint(err, "`sbx list` shows those that are running");
+}
+
+static int serve_channel(struct sbx_api_call *call, json_t **answer, struct sbx_error *err)
+{
+    (void)answer;
+    struct channel self = {call};
+    snprintf(self.by, sizeof self.by, "remote %s", call->token);
+    if (call->sandbox && open_named(call, &self.session, err) < 0)
+        return -1;
+    struct sbx_stream *stream = NULL;
+    int status = sbx_websocket_accept(call->http, &stream, err);
+    if (status == 0) /* how a client leaves is no failure of the request's */
+        sbx_peer_serve(stream, dispatch, &self, NULL);
+    sbx_stream_close(&stream);
+    sbx_session_close(&self.session);
+    return status;
+}
+
+const struct sbx_route sbx_route_channel = {
+    "GET", SBX_SANDBOX_PATH "/channel",
+    "A WebSocket that carries a client's calls to the sandbox: commands, files and its desktop",
+    .handle = serve_channel};
+
+const struct sbx_route sbx_route_new_channel = {
+    "GET", "/v1/channel",
+    "A channel whose first call picks the only sandbox, or boots one that ends with it",
+    .handle = serve_channel};
+
+static int list_backends(struct sbx_api_call *call, json_t **answer, struct sbx_error *err)
+{
+    const struct sbx_config *config = &call->tenant->config;
+    const struct sbx_backend *desktop = NULL;
+    const struct sbx_backend *process = NULL;
+    sbx_backend_find(sbx_config_text(config, SBX_SET_DESKTOP_BACKEND), &desktop, err);
+    sbx_backend_find_for_commands(sbx_config_text(config, SBX_SET_PROCESS_BACKEND), &process, err);
+    json_t *all = json_array();
+    for (const struct sbx_backend *const *backend = sbx_backends; *backend; backend++) {
+        SBX_AUTO_JSON json_t *options =
+            json_pack("{s:s, s:s}", "backend", (*backend)->name, "network", "off");
+        SBX_AUTO_JSON json_t *policy = NULL;
+        SBX_AUTO_JSON json_t *plan = NULL;
+        bool can_run = sbx_policy_for(&call->tenant->context, options, &policy, err) == 0 &&
+                       sbx_plan_for_commands(&call->tenant->context, *backend, options, policy,
+                                             &plan, err) == 0;
+        json_t *traits = sbx_backend_to_json(*backend);
+        if (!can_run)
+            json_object_set_new(traits, "problem", sbx_error_to_json(err));
+        json_array_append_new(all, traits);
+    }
+    return sbx_json_give(json_pack("{s:o, s:s?, s:s?}", "backends", all, "desktop",
+                                   desktop ? desktop->name : NULL, "process",
+                                   process ? process->name : NULL),
+                         answer, err);
+}
+
+const struct sbx_route sbx_route_backends = {
+    "GET", "/v1/backends", "The server's backends: their traits, and why one cannot run",
+    .handle = list_backends};
+
+static int send_audit(struct sbx_api_call *call, json_t **answer, struct sbx_error *err)
+{
+    (void)answer;
+    SBX_AUTO_FREE char *run = sbx_run_folder(sbx_tenant_home(call->tenant), call->sandbox);
+    SBX_AUTO_FREE char *path = sbx_path_join(run, "audit.jsonl");
+    SBX_AUTO(sbx_file_unmap) struct sbx_mapping log = {0};
+    if (sbx_file_map(path, &log, NULL) < 0)
+        return sbx_fail(err, SBX_NOT_FOUND, "sandbox %s has no audit log any more", call->sandbox);
+    return sbx_respond(call, "application/jsonl", log.size ? (const void *)log.data : "", log.size,
+                       err);
+}
+
+const struct sbx_route sbx_route_audit = {"GET", SBX_SANDBOX_PATH "/audit",
+                                          "A sandbox's audit log, one JSON object a line",
+                                          .handle = send_audit};
