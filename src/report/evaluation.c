@@ -114,15 +114,16 @@ static void add_attribute(struct sbx_buf *out, const char *name, const char *val
 }
 
 /* CI systems attach the files that [[ATTACHMENT|…]] names, so a command must not be able to. */
-static void add_case(struct sbx_buf *out, const char *name, const char *failure, const char *text)
+static void add_case(struct sbx_buf *out, const char *name, bool fails, const char *message,
+                     const char *text)
 {
     sbx_buf_add_text(out, "    <testcase classname=\"sbx.eval\"");
     add_attribute(out, "name", name);
     sbx_buf_add_text(out, ">\n");
     size_t start = out->size;
-    if (failure) {
+    if (fails) {
         sbx_buf_add_text(out, "      <failure");
-        add_attribute(out, "message", failure);
+        add_attribute(out, "message", message);
         sbx_buf_add_text(out, "/>\n");
     }
     sbx_buf_add_text(out, "      <system-out>");
@@ -143,13 +144,13 @@ void sbx_render_evaluation_junit(const json_t *evaluation, struct sbx_buf *out)
     SBX_AUTO_BUF struct sbx_buf cases = {0};
     size_t failures = sbx_equal(verdict, "suspicious") || sbx_equal(verdict, "blocked");
     sbx_render_evaluation(evaluation, &text);
-    add_case(&cases, "verdict", failures ? verdict : NULL, sbx_buf_text(&text));
+    add_case(&cases, "verdict", failures, verdict, sbx_buf_text(&text));
     size_t index = 0;
     const json_t *anomaly = NULL;
     json_array_foreach(found, index, anomaly) {
         bool fails = sbx_equal(sbx_json_string(anomaly, "level"), "high");
         const char *what = sbx_json_text(anomaly, "text");
-        add_case(&cases, sbx_json_text(anomaly, "rule"), fails ? what : NULL, what);
+        add_case(&cases, sbx_json_text(anomaly, "rule"), fails, what, what);
         failures += fails;
     }
     SBX_AUTO_FREE char *counts =

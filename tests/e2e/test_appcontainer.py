@@ -153,3 +153,19 @@ def test_the_self_test_sees_that_the_double_confines_nothing(double):
     assert failed == {f"job's {wall}" for wall in walls}, rows
     assert all(rows[name]["result"]["exit_code"] == 0 for name in failed)
     assert rows["job's changes"]["status"] == rows["job's denied files"]["status"] == "pass"
+
+
+def test_the_gate_holds_a_command_for_a_listener(double, project):
+    double("create", "--workspace", windows_path(project), "--workspace-mode", "direct")
+    with double.spawn("approvals", "--watch") as watcher:
+        try:
+            assert b"Listening" in watcher.stderr.readline()
+            with double.spawn("exec", "--cmd", "del /s /q *.txt") as asker:
+                approval = re.search(r"\((\w+)\)", watcher.stderr.readline().decode())[1]
+                double("deny", approval)
+                assert asker.wait() == 126
+        finally:
+            watcher.kill()
+    assert (project / "note.txt").exists()
+    evaluation = double.json("eval", "--judge", 'find "recursive_delete"')
+    assert evaluation["verdict"] == "blocked" and "del /s" in evaluation["judge"]["opinion"]
