@@ -319,3 +319,20 @@ def test_a_desktop_is_gated_only_with_a_workspace(sbx):
     sbx("start")
     assert "ran" in sbx("exec", line).stdout
     assert (last_action(sbx)["risk"], last_action(sbx)["flags"]) == ("critical", ["ungated"])
+
+
+def test_a_remote_terminal_cannot_approve(sbx, server):
+    sbx.env.update(server.client("beta").env)
+    sbx("create")
+    terminal = Terminal(sbx, "exec", RISKY)
+    assert "[y/N]" not in terminal.expect("nobody is listening")
+    assert terminal.finish() == 126
+    terminal = Terminal(sbx, "exec", "read line; echo got $line")
+    terminal.type("input\n")
+    terminal.expect("got input")
+    assert terminal.finish() == 0
+    sbx("approve", approvals(sbx)[0]["id"], status=None)
+    sbx("exec", RISKY, status=126)
+    assert last_action(sbx)["by"] != "user"
+    assert sbx.json("eval")["stats"]["refused"] == 2
+    sbx("delete")
