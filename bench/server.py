@@ -77,6 +77,19 @@ def round_trip(sbx: Sbx) -> Iterator[Figure]:
     yield Figure("create, exec, delete over HTTP", remote, "ms", 3, local, "sbx job")
 
 
+def remote_job(sbx: Sbx) -> Iterator[Figure]:
+    timer = Timer(sbx)
+    with serving(sbx) as caller:
+        timer.env["SANDBOX_TOKEN"] = caller.headers["Authorization"].split()[1]
+        server = ["--server", f"http://127.0.0.1:{caller.port}"]
+        remote, local = medians(
+            lambda: timer.time(SBX, "job", *server, "--", "true"),
+            lambda: timer.time(SBX, "job", "--", "true"),
+            rounds=ROUNDS * 5,
+        )
+    yield Figure("sbx job through a server", remote, "ms", 3, local, "sbx job")
+
+
 def many_sandboxes(sbx: Sbx) -> Iterator[Figure]:
     with serving(sbx) as caller:
         for _ in range(MANY):

@@ -16,6 +16,13 @@ for fuzzer in "$1"/tests/fuzz_*; do
             '<TimeCreated SystemTime="2024-02-29T18:56:48.7Z"/></System><UserData><A>1</A></UserData>' \
             '<EventData><Data Name="N">&amp;&#x41;</Data><Data/></EventData></Event>' >"$corpus/seed"
         ;;
+    exchange)
+        printf '%s\r\n' 'PUT /a?a=%41 HTTP/1.1' 'Host: [::1]:80' 'Transfer-Encoding: chunked' '' '1' 'b' \
+            '0' '' 'GET / HTTP/1.1' 'Host: c' 'Upgrade: websocket' 'Connection: upgrade' \
+            'Sec-WebSocket-Version: 13' "Sec-WebSocket-Key: $(printf %022d 0)==" '' >"$corpus/seed"
+        printf '%s\r\n' 'HTTP/1.1 200 OK' 'A: b' '' 'c' >"$corpus/response"
+        printf 'https://a.test:1/b/' >"$corpus/url"
+        ;;
     hosts) printf '%s\n' '*.Example.org.:443' '[::ffff:0x7f.1]:80' >"$corpus/seed" ;;
     http)
         printf '%s\r\n' 'POST http://a.test:81/b?c HTTP/1.1' 'Host: d' 'Transfer-Encoding: chunked' \

@@ -109,6 +109,10 @@ static void write_capabilities(const struct sbx_mcp *self, struct sbx_buf *out)
                   "network_limit", sbx_network_name(widest), "backends");
     for (const struct sbx_backend *const *backend = sbx_backends; *backend; backend++)
         sbx_json_append(facts, "backends", describe_backend(*backend));
+    if (sbx_is_remote(&self->config))
+        sbx_json_set_text(facts, "note",
+                          "A server is set, so sandboxes run on its backends and not on these. "
+                          "sandbox_health lists them.");
     sbx_buf_add_json(out, facts, JSON_INDENT(2));
 }
 

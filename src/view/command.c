@@ -128,14 +128,12 @@ static void stop_server(struct sbx_http_server **server)
     sbx_http_server_stop(*server);
 }
 
-static int point_to_server(const struct sbx_request *request, const char *server,
-                           struct sbx_error *err)
+static int point_to_server(const struct sbx_request *request, struct sbx_error *err)
 {
-    struct sbx_url parts;
-    if (sbx_parse_url(server, &parts, err) < 0)
+    struct sbx_remote server;
+    if (sbx_remote_resolve(request->context->config, &server, err) < 0)
         return -1;
-    SBX_AUTO_FREE char *url = sbx_format("%s://%s%s" PAGE, parts.is_secure ? "https" : "http",
-                                         parts.authority, parts.prefix);
+    SBX_AUTO_FREE char *url = sbx_format("%s" PAGE, server.address);
     if (!url || print_line("Sign in with your token at ", url, err) < 0)
         return url ? -1 : sbx_fail_memory(err);
     return sbx_json_bool(request->args, "open") ? sbx_show_file(url, err) : 0;
@@ -145,8 +143,8 @@ static int view(const struct sbx_request *request, json_t **result, struct sbx_e
 {
     (void)result;
     const struct sbx_context *context = request->context;
-    if (sbx_config_text(context->config, SBX_SET_URL))
-        return point_to_server(request, sbx_config_text(context->config, SBX_SET_URL), err);
+    if (sbx_is_remote(context->config))
+        return point_to_server(request, err);
     char token[33];
     char header[sizeof token + 8];
     snprintf(token, sizeof token, "%016llx%016llx", (unsigned long long)sbx_random(),

@@ -12,6 +12,7 @@ from harness import HELLO, wait_until
 from mcp_client import connections
 from projects import new_project, on_host
 from remoting import channel, client_at
+from serving import Server
 
 
 @pytest.fixture
@@ -135,6 +136,19 @@ def test_what_cannot_hold_through_a_server_is_refused(client, words, code, cause
     assert client.json("list")["sandboxes"] == []
 
 
+def test_a_client_may_allow_public_names_but_no_address(sbx):
+    with Server(sbx, env={"SBX_NETWORK": "on", "SBX_ALLOW": "operators.test"}) as server:
+        client = client_at(sbx.folder / "client", server.client().env)
+        words = ["create", "--network", "allowlist", "--block", "b.a.test", "--allow"]
+        started = client.audit(client.json(*words, "*.a.test:443")["sandbox"])[1]
+        assert (started["traffic"]["allow"], started["traffic"]["block"]) == (
+            ["*.a.test:443"],
+            ["b.a.test"],
+        )
+        for host in "127.0.0.1", "0x7f.1", "LocalHost.:80", "[::1]:80", "::ffff:a.b", "2130706433":
+            assert host in client.error(*words, host, status=1, code="denied")
+
+
 def test_no_wait_gives_an_operation_to_wait_for(client):
     made = client.json("create", "--no-wait", "--ttl", "10m", "--env", "A=1", "--name", "later")
     assert "(later) is running" in client("wait", made["operation"]["id"]).stdout
@@ -229,7 +243,7 @@ def test_install_test_and_detonate_leave_their_reports_here(client):
         "install-test", folder / "setup.exe", "--uninstall", "none", "--args", ""
     )
     assert r"C:\Program Files\hello.exe" in [change["path"] for change in installed["added"]]
-    observed = client.json("detonate", IMITATION, "--duration", "20")
+    observed = client.json("detonate", IMITATION, "--duration", "2")
     assert observed["lookups"] and observed["findings"]
     for result in installed, observed:
         assert result["report"] == f"{client.home}/runs/{result['sandbox']}/out/report.md"
@@ -248,6 +262,7 @@ def test_servers_have_names(server, client):
     client(*words, "--default", env=bare)
     assert len(client.json("list", env=bare)["sandboxes"]) == 1
     assert client.json("list", "--server", "local", env=bare)["sandboxes"] == []
+    assert f"{server.url}/view/" in client("view", env=bare).stdout
     assert "lab" in client.error("list", "--server", "lap", status=2, code="invalid_request")
 
     shown = client("config", "show", env={"SBX_DEBUG": "trace"})

@@ -1,5 +1,7 @@
 """A client believes no more of a server than of a guest."""
 
+import socket
+
 import pytest
 
 from projects import new_project
@@ -64,6 +66,16 @@ def test_doctor_tells_of_a_wrong_clock_and_a_broken_store(liar, client):
     states = [checks[name]["status"] for name in ("server", "clock", "store")]
     assert states == ["warning", "warning", "failed"]
     assert "behind" in checks["clock"]["detail"] and "full" in checks["store"]["detail"]
+
+
+def test_nothing_runs_here_in_place_of_a_server_that_is_down(client):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        down = {"SANDBOX_URL": f"http://127.0.0.1:{deaf.getsockname()[1]}"}
+        for command in "create", "status", "changes":
+            assert "sbx doctor" in client.error(command, env=down, status=125, code="internal")
+        assert client.json("doctor", env=down, status=1)["checks"][-1]["name"] == "server"
+    assert not client.home.exists()
 
 
 def test_a_password_in_the_url_is_not_repeated(client):
