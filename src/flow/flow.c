@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "flow/share.h"
 #include "report/controls.h"
 #include "report/report.h"
 #include "sandbox/state.h"
@@ -131,8 +132,11 @@ static int close_and_report(struct sbx_flow *flow, struct sbx_error *err)
         sbx_session_stop(flow->session, "the run ended", NULL);
     sbx_json_set_bool(flow->result, "kept", kept);
     sbx_json_set_int(flow->result, "duration_ms", sbx_now() - flow->timeline.began);
-    return sbx_write_reports(flow->result, flow->session->out,
-                             sbx_json_string(flow->options, "junit"), err);
+    if (sbx_write_reports(flow->result, flow->session->out, sbx_json_string(flow->options, "junit"),
+                          err) < 0)
+        return -1;
+    sbx_share_report(flow->session, flow->result);
+    return 0;
 }
 
 int sbx_flow_finish(struct sbx_flow *flow, int status, json_t **result, struct sbx_error *err)

@@ -33,7 +33,7 @@ static int start_thread(struct sbx_mcp *server, void (*run)(void *), void *argum
 {
     if (server->closing)
         return sbx_fail(err, SBX_CANCELLED, "the server is closing");
-    if (server->threads >= MOST_THREADS) {
+    if (server->threads + server->threads_elsewhere >= MOST_THREADS) {
         sbx_fail(err, SBX_NO_CAPACITY, "too many calls are running at once");
         return sbx_hint(err, "wait until some have ended, and call again");
     }

@@ -27,6 +27,7 @@ struct sbx_mcp {
     bool input_ended;
     bool closing;
     size_t threads; /* of calls and operations */
+    size_t threads_elsewhere; /* over HTTP: of its caller's other sessions */
     struct sbx_mcp_call *calls;
     struct sbx_mcp_operation *operations; /* newest first */
     struct sbx_mcp_inquiry *inquiries;    /* for approvals */

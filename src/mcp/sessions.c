@@ -20,7 +20,7 @@ static void session_free(struct sbx_mcp_session *session)
     free(session);
 }
 
-/* The endpoint's mutex is held for these four. */
+/* The endpoint's mutex is held for these five. */
 
 static bool is_at_rest(const struct sbx_mcp_session *session)
 {
@@ -62,6 +62,18 @@ static struct sbx_mcp_session *take_out(struct sbx_mcp_endpoint *endpoint, const
     return found;
 }
 
+/* So that more sessions give a caller no more threads. */
+static void count_threads_elsewhere(const struct sbx_mcp_session *session)
+{
+    size_t count = 0;
+    for (const struct sbx_mcp_session *each = session->endpoint->sessions; each; each = each->next) {
+        SBX_LOCKED(&each->server->mutex);
+        count += sbx_equal(each->caller, session->caller) ? each->server->threads : 0;
+    }
+    SBX_LOCKED(&session->server->mutex);
+    session->server->threads_elsewhere = count;
+}
+
 static int create(struct sbx_mcp_endpoint *endpoint, const struct sbx_context *context,
                   const char *caller, struct sbx_mcp_session **out, struct sbx_error *err)
 {
@@ -95,6 +107,7 @@ int sbx_mcp_session_hold(struct sbx_mcp_endpoint *endpoint, const struct sbx_con
     if (!id)
         snprintf(session->id, sizeof session->id, "%016llx%016llx",
                  (unsigned long long)sbx_random(), (unsigned long long)sbx_random());
+    count_threads_elsewhere(session);
     session->holders++;
     session->last_used = sbx_now();
     session->next = endpoint->sessions;

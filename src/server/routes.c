@@ -37,6 +37,7 @@ static const struct sbx_route *const declared[] = {
     &sbx_route_view,
     &sbx_route_view_file,
     &sbx_route_view_action,
+    &sbx_route_report,
     &sbx_route_operation,
     &sbx_route_cancel,
 };

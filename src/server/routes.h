@@ -9,7 +9,7 @@ extern const struct sbx_route sbx_route_tunnel_create, sbx_route_tunnel_list,
     sbx_route_tunnel_delete, sbx_route_tunnel_authorize;
 extern const struct sbx_route sbx_route_mcp, sbx_route_mcp_end;
 extern const struct sbx_route sbx_route_root, sbx_route_view_folder, sbx_route_view,
-    sbx_route_view_file, sbx_route_view_action;
+    sbx_route_view_file, sbx_route_view_action, sbx_route_report;
 extern const struct sbx_route sbx_route_health, sbx_route_readiness, sbx_route_whoami,
     sbx_route_metrics, sbx_route_openapi;
 extern const struct sbx_route sbx_route_create, sbx_route_list, sbx_route_inspect, sbx_route_delete,

@@ -5,7 +5,7 @@
 #include "view/actions.h"
 
 enum {
-    LONGEST_WATCH_MS = 130000, /* the page begins the next after two minutes, with its token */
+    LONGEST_WATCH_MS = 310000, /* the page begins the next after four minutes, with its token */
     LOOK_MS = 500,             /* whether the page is still there */
     HEARTBEAT_MS = 25000,      /* for a proxy */
 };
@@ -14,6 +14,7 @@ struct watch {
     struct sbx_mutex mutex;
     struct sbx_condition changed;
     bool has_news;
+    atomic_int held; /* commands that would be refused if this ended */
 };
 
 static void announce(struct watch *self)
@@ -27,9 +28,12 @@ static void announce(struct watch *self)
 static enum sbx_answer hold(void *user, const json_t *approval, struct sbx_cancel *moot)
 {
     (void)approval;
-    announce(user);
+    struct watch *self = user;
+    self->held++;
+    announce(self);
     sbx_await_moot(moot);
-    announce(user);
+    announce(self);
+    self->held--;
     return SBX_NO_ANSWER;
 }
 
@@ -48,7 +52,7 @@ static void pass_news(struct watch *self, struct sbx_exchange *exchange)
     int64_t end = sbx_deadline_in(LONGEST_WATCH_MS);
     int64_t heartbeat = 0;
     sbx_exchange_begin(exchange, 200, "text/event-stream", NULL);
-    while (sbx_now() < end && !exchange->stopping->requested &&
+    while ((sbx_now() < end || self->held) && !exchange->stopping->requested &&
            !sbx_exchange_is_abandoned(exchange)) {
         if (sbx_now() >= heartbeat || await_news(self)) {
             sbx_exchange_send(exchange, ":\n", 2, NULL);

@@ -68,6 +68,18 @@ def test_create_exec_tunnel_and_delete(server):
     api.delete(api.create(exposures=[{"container_port": 1, "subdomain": tunnel["subdomain"]}]))
 
 
+def test_the_command_line_makes_tunnels_through_a_server(server):
+    sbx, remote = server.sbx, {"env": server.client("cli").env}
+    (first,) = sbx.json("create", "--expose", "8000:first", "--", *APP, **remote)["tunnels"]
+    second = sbx.json("tunnel", "create", 8000, **remote)["public_url"]
+    assert first["public_url"] == f"http://first.localhost:{server.port}"
+    wait_until(lambda: visit(second).status == 200, "the app listens")
+    sbx("tunnel", "delete", "first", **remote)
+    assert [each["url"] for each in sbx.json("tunnel", "list", **remote)["tunnels"]] == [second]
+    assert f"{server.url}/view/" in sbx("view", **remote).stdout
+    sbx("delete", **remote)
+
+
 def test_a_request_arrives_whole_and_says_where_it_came_from(url):
     headers = {"X-Forwarded-Host": "forged", "Connection": "X-Hop", "X-Hop": "1", "X-Own": "2"}
     for body in LARGE, iter([LARGE[:7], LARGE[7:]]):

@@ -162,18 +162,33 @@ def test_a_desktop_is_shown_and_takes_the_mouse_and_the_keyboard(sbx, view, brow
     sbx("stop", "--sandbox", sandbox)
 
 
-def test_a_report_is_shown_with_no_origin_and_no_script(sbx, view, browser):
-    run = sbx.json("run", HELLO, "--wait", "0.1")
-    with open(Path(run["report"]).with_suffix(".html"), "a") as report:
-        report.write("<script>document.body.textContent = 'a script ran'</script>")
-    browser.open(f"{view.page}#/sandbox/{run['sandbox']}/")
+def test_a_clients_report_is_shown_with_no_origin(sbx, server, browser):
+    api = server.client("testers")
+    run = sbx.json("run", HELLO, "--wait", "0.1", env=api.env)
+    again = f"/v1/sandboxes/{run['sandbox']}/report", {"verdict": "fail"}
+    api.refusal(409, "conflict", "POST", *again)
+    sign_in(browser, server, api.token)
+    browser.find("td", run["reason"])
+    browser.click("a", "hello.exe")
     look = """location.href == 'about:srcdoc' && document.readyState == 'complete' &&
         document.images[0]?.naturalWidth &&
         [origin, document.body.innerText, getComputedStyle(document.body).maxWidth]"""
     origin, text, width = wait_until(lambda: browser.evaluate_in_frame(look), "it is shown")
     assert origin == "null" and run["reason"] in text and width != "none"
-    assert all("script" in fault for fault in browser.faults)
-    browser.faults.clear()
+
+
+def test_a_reports_script_does_not_run(server, browser):
+    api = server.client("forgers")
+    sandbox = api.create()
+    page = "<body>as sent<script>document.body.textContent = 'a script ran'</script>"
+    api.ok("POST", f"/v1/sandboxes/{sandbox}/report", {"verdict": "pass", "html": page})
+    browser.open(f"{server.url}/view/#token={api.token}")
+    browser.click("a", sandbox)
+    look = "location.href == 'about:srcdoc' && document.readyState == 'complete' && document.body"
+    shown = wait_until(lambda: browser.evaluate_in_frame(f"{look}.innerText"), "it is shown")
+    assert shown == "as sent"
+    wait_until(lambda: browser.text() and browser.faults, "the browser says so")
+    assert "Blocked script execution" in browser.faults.pop()
 
 
 def test_a_command_waits_while_the_page_is_open_and_can_be_decided_there(sbx, view, browser):

@@ -52,7 +52,7 @@ export function repeat(step, restMs, signal) {
 // While this runs, a risky command waits for a decision and is not refused at once. Each stream is
 // opened before the last one ends. One tab does it for all, as a browser has few connections.
 export function watchApprovals(onNews, signal) {
-  const RENEW_MS = 120000;
+  const RENEW_MS = 240000;
   const RETRY_MS = 3000;
   const follow = async () => {
     const reader = (await request("watch", {}, signal)).body.getReader();
