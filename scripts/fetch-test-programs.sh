@@ -92,6 +92,7 @@ done
 if [[ ! -d $folder/conformance ]]; then
     echo "Fetching MCP's conformance suite from npm, and the Node.js that it needs from conda-forge"
     install_from_conda conformance nodejs=24
+    mkdir "$work/conformance/suite"
     npm install --prefix "$work/conformance/suite" --ignore-scripts --no-audit --no-fund \
         --loglevel=error @modelcontextprotocol/conformance@0.2.0-alpha.12 >/dev/null
     mv "$work/conformance" "$folder/conformance"

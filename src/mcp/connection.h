@@ -26,7 +26,7 @@ struct sbx_mcp {
     struct sbx_condition changed;
     bool input_ended;
     bool closing;
-    size_t threads; /* of calls and operations */
+    size_t threads;           /* of calls and operations */
     size_t threads_elsewhere; /* over HTTP: of its caller's other sessions */
     struct sbx_mcp_call *calls;
     struct sbx_mcp_operation *operations; /* newest first */

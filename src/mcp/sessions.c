@@ -66,7 +66,8 @@ static struct sbx_mcp_session *take_out(struct sbx_mcp_endpoint *endpoint, const
 static void count_threads_elsewhere(const struct sbx_mcp_session *session)
 {
     size_t count = 0;
-    for (const struct sbx_mcp_session *each = session->endpoint->sessions; each; each = each->next) {
+    for (const struct sbx_mcp_session *each = session->endpoint->sessions; each;
+         each = each->next) {
         SBX_LOCKED(&each->server->mutex);
         count += sbx_equal(each->caller, session->caller) ? each->server->threads : 0;
     }

@@ -7,11 +7,12 @@ from itertools import product
 import jsonschema
 import pytest
 
-from harness import wait_until
+from harness import ROOT, wait_until
 from serving import Api, Server
 
 OPEN_TO_ANYONE = {"/healthz", "/readyz", "/metrics", "/v1/openapi.json", "/v1/tunnels/authorize"}
 MAKE_SANDBOXES = {"/v1/sandboxes", "/v1/commands/create", "/v1/commands/start"}
+OPEN_TO_ANYONE |= {"/", "/view", "/view/", "/view/{file}"}
 NAME_THINGS = {"sandbox", "id", "tunnel"}  # as arguments
 MARK = "for-one-tenant-alone"
 RISKY = "git", "push", "--force"
@@ -24,7 +25,11 @@ def description(server):
 
 @pytest.fixture(scope="module")
 def routes(description):
-    paths = description["paths"]
+    """With each action of the live view as a route of its own."""
+    paths = dict(description["paths"])
+    view = paths.pop("/v1/view/{action}")["post"]
+    for action in re.findall(r'^    {"(\w+)",', (ROOT / "src/view/actions.c").read_text(), re.M):
+        paths[f"/v1/view/{action}"] = {"post": {**view, "operationId": f"view_{action}"}}
     return [(method.upper(), path, paths[path][method]) for path in paths for method in paths[path]]
 
 
