@@ -20,7 +20,7 @@ file(GLOB sources ${SBX_LIBRARIES}/jansson/src/*.c)
 library(jansson ${SBX_LIBRARIES}/jansson/src ${sources})
 target_compile_definitions(jansson PRIVATE
   HAVE_STDINT_H HAVE_UNISTD_H HAVE_FCNTL_H HAVE_SYS_TYPES_H HAVE_SYS_STAT_H HAVE_SCHED_H
-  HAVE_ATOMIC_BUILTINS HAVE_GETPID INITIAL_HASHTABLE_ORDER=3
+  NDEBUG HAVE_ATOMIC_BUILTINS HAVE_GETPID INITIAL_HASHTABLE_ORDER=3
   $<$<NOT:$<BOOL:${WIN32}>>:USE_URANDOM HAVE_SCHED_YIELD>)
 
 file(GLOB sources ${SBX_LIBRARIES}/libyaml/src/*.c)
@@ -42,6 +42,7 @@ target_link_libraries(spng PUBLIC zlib m)
 
 file(GLOB sources ${SBX_LIBRARIES}/libllhttp/src/*.c)
 library(llhttp ${SBX_LIBRARIES}/libllhttp/include ${sources})
+target_compile_definitions(llhttp PRIVATE dllexport=unused) # or libsbx.dll would export it
 
 # The server's few small queries gain nothing from optimising, which would take a minute.
 library(sqlite ${SBX_LIBRARIES}/sqlite3 ${SBX_LIBRARIES}/sqlite3/sqlite3.c)

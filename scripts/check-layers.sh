@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-layers=(cli server view mcp ops clients flow report analysis sandbox backend workspace net policy wire http base)
+layers=(cli lib server view mcp ops clients flow report analysis sandbox backend workspace net policy wire http base)
 
 status=0
 refuse() {

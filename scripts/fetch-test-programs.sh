@@ -80,6 +80,14 @@ if [[ ! -d $folder/vite ]]; then
     mv "$work/vite" "$folder/vite"
 fi
 
+if [[ ! -d $folder/claude-code ]]; then
+    echo "Fetching Claude Code, to prove its agent profile, from npm"
+    mkdir "$work/claude-code"
+    (cd "$work" && tar -xzf "$(npm pack --silent @anthropic-ai/claude-code@1.0.128)" \
+        -C claude-code --strip-components 1 --exclude vendor)
+    mv "$work/claude-code" "$folder/claude-code"
+fi
+
 # Unpacked, not installed: two would start a service, and the last replace the host's busybox.
 for package in docker-registry caddy busybox-static; do
     [[ -d $folder/$package ]] && continue

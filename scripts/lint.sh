@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-folders=(src guest samples tests bench)
+folders=(include src guest samples tests bench)
 mapfile -t c_files < <(find "${folders[@]}" -name '*.[ch]' | sort)
 export NODE_PATH=$PWD/build/programs/node/node_modules
 prettier() {

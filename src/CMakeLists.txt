@@ -97,3 +97,7 @@ if(NOT WIN32)
   add_custom_target(samples ALL DEPENDS samples.stamp)
   install(DIRECTORY ${samples} DESTINATION lib/sbx)
 endif()
+
+if(NOT SBX_FUZZ)
+  include(${PROJECT_SOURCE_DIR}/cmake/libsbx.cmake)
+endif()

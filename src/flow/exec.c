@@ -15,11 +15,13 @@ enum {
     SIGNAL_STATUS = 128
 };
 
-/* A read of stdin cannot be interrupted, so the thread may outlive the call. */
+/* A read of stdin cannot be interrupted, so the thread may outlive the call. With an input that can
+ * be, it does not. */
 struct feeder {
     struct sbx_mutex mutex;
     struct sbx_stream *input;
-    struct sbx_call *call; /* NULL once the command is over */
+    struct sbx_call *call;     /* NULL once the command is over */
+    struct sbx_thread *thread; /* if it is to be joined */
     bool finished;
 };
 
@@ -37,7 +39,7 @@ static void feed(void *pointer)
     }
     sbx_lock(&feeder->mutex);
     feeder->finished = true;
-    bool is_last = !feeder->call;
+    bool is_last = !feeder->call && !feeder->input->interrupt;
     sbx_unlock(&feeder->mutex);
     if (is_last)
         free(feeder);
@@ -52,7 +54,7 @@ static int start_feeder(struct sbx_stream *input, struct sbx_call *call, struct 
     if (!feeder)
         return sbx_fail_memory(err);
     *feeder = (struct feeder){.input = input, .call = call};
-    if (sbx_thread_start(feed, feeder, NULL, err) < 0)
+    if (sbx_thread_start(feed, feeder, input->interrupt ? &feeder->thread : NULL, err) < 0)
         return -1;
     *out = SBX_TAKE(feeder);
     return 0;
@@ -67,13 +69,21 @@ static void release_feeder(struct feeder **variable)
     sbx_lock(&feeder->mutex);
     feeder->call = NULL;
     bool is_last = feeder->finished;
+    struct sbx_thread *thread = feeder->thread;
     sbx_unlock(&feeder->mutex);
-    if (is_last)
+    if (thread)
+        feeder->input->interrupt(feeder->input);
+    sbx_thread_join(thread);
+    if (is_last || thread)
         free(feeder);
 }
 
-static void announce(const char *sentence)
+static void announce(const struct sbx_context *context, const char *sentence)
 {
+    if (!context->is_foreground) {
+        sbx_progress(context, "%s", sentence);
+        return;
+    }
     SBX_AUTO_BUF struct sbx_buf line = {0};
     struct sbx_stream *errors = sbx_standard_stream(SBX_STDERR);
     sbx_buf_add_text(&line, "sbx: ");
@@ -122,7 +132,7 @@ int sbx_stream_command(const struct sbx_context *context, struct sbx_session *se
         sbx_solo_leave(); /* writing it out may block */
         if (message.kind == SBX_MESSAGE_EVENT) {
             if (sbx_json_string(message.json, "news"))
-                announce(sbx_json_text(message.json, "news"));
+                announce(context, sbx_json_text(message.json, "news"));
             sbx_clearance_hear(context, session, call, message.json, *state);
             if (holds_input && !feeder && is_cleared(*state) &&
                 start_feeder(context->input, call, &feeder, err) < 0)

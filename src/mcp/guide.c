@@ -1,6 +1,7 @@
 /* What the server tells a model besides its tools: instructions, resources and prompts. */
 #include "base/text.h"
 #include "mcp/connection.h"
+#include "policy/agents.h"
 #include "sandbox/state.h"
 
 static const char about_apps[] =
@@ -119,8 +120,8 @@ static void write_capabilities(const struct sbx_mcp *self, struct sbx_buf *out)
 static void write_agents(const struct sbx_mcp *self, struct sbx_buf *out)
 {
     (void)self;
-    SBX_AUTO_JSON json_t *facts = json_pack("{s:i, s:[], s:s}", "schema", SBX_SCHEMA, "agents",
-                                            "note", "This version of sbx has no agent profiles.");
+    SBX_AUTO_JSON json_t *facts =
+        json_pack("{s:i, s:o}", "schema", SBX_SCHEMA, "agents", sbx_agents_describe());
     sbx_buf_add_json(out, facts, JSON_INDENT(2));
 }
 
@@ -189,21 +190,21 @@ static const struct prompt {
 } prompts[] = {
     {"sandbox-task",
      "Do a task in a throwaway sandbox, and report with evidence",
-     "Do the task below in a throwaway sandbox, not on the user's machine. Read sandbox://workflow "
-     "first. Start a sandbox, copy in only what the task needs, do the work, check the result, "
-     "copy "
-     "out what is worth keeping, and stop the sandbox. Report what happened and on which backend. "
-     "If "
-     "a tenant or an image is named and no tool takes one, say so and ask before going on.",
+     "Do the task below in a throwaway sandbox, not on the user's machine. Make one with "
+     "sandbox_create, passing any tenant and image named below; for a Windows app, read "
+     "sandbox://workflow instead. Give it only what the task needs, do the work, check the result, "
+     "copy out what is worth keeping, and delete the sandbox. Report what happened and on which "
+     "backend. If the tenant or the image is refused, say so and ask before going on.",
      {{"tenant", "Whose sandbox it is, on a shared server"},
       {"image", "The image to start from, where the backend has images"},
       {"task", "What to do", true}}},
     {"sandbox-agent-session",
      "Have a coding agent do a task in a sandbox, and review its work",
      "Have the agent named below do the task in a sandbox. Read sandbox://agents for its profile; "
-     "if "
-     "there is none, tell the user and stop, and never run the agent outside a sandbox instead. "
-     "Otherwise run it, wait for it, and report what it changed before anything is applied.",
+     "if there is none, tell the user and stop, and never run the agent outside a sandbox instead. "
+     "Otherwise call sandbox_agent_run, with any tenant named below, and wait for it. If it lacks "
+     "the network or a secret, pass its notes on to the user. Report what sandbox_changes lists "
+     "before anything is applied.",
      {{"agent", "A profile from sandbox://agents", true},
       {"tenant", "Whose sandbox it is, on a shared server"},
       {"task", "What the agent is to do"}}},

@@ -204,7 +204,7 @@ const struct sbx_op sbx_op_create = {
 
 static int choose_workspace(const struct sbx_context *context, json_t *args, struct sbx_error *err)
 {
-    if (sbx_json_string(args, "workspace"))
+    if (sbx_json_string(args, "workspace") || context->audience & SBX_FOR_REMOTE)
         return 0;
     SBX_AUTO_FREE char *current = sbx_current_folder();
     if (!current)

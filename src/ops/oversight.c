@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "flow/review.h"
 #include "ops/changes.h"
+#include "ops/oversight.h"
 #include "ops/table.h"
 #include "policy/roots.h"
 #include "report/terminal.h"
@@ -40,8 +41,7 @@ static char *find_latest(const char *home)
     return NULL;
 }
 
-/* The one named, or else the running one, this folder's latest, or the latest of all. */
-static int find_subject(const struct sbx_request *request, char **id, struct sbx_error *err)
+int sbx_find_subject(const struct sbx_request *request, char **id, struct sbx_error *err)
 {
     const struct sbx_context *context = request->context;
     const char *home = sbx_config_text(context->config, SBX_SET_HOME);
@@ -70,7 +70,7 @@ static int find_subject(const struct sbx_request *request, char **id, struct sbx
 static int show_log(const struct sbx_request *request, json_t **result, struct sbx_error *err)
 {
     SBX_AUTO_FREE char *id = NULL;
-    if (find_subject(request, &id, err) < 0 ||
+    if (sbx_find_subject(request, &id, err) < 0 ||
         sbx_read_log(sbx_config_text(request->context->config, SBX_SET_HOME), id, result, err) < 0)
         return -1;
     const json_t *all = json_object_get(*result, "actions");
@@ -121,7 +121,8 @@ static int eval(const struct sbx_request *request, json_t **result, struct sbx_e
                               sbx_json_string(request->args, "task"), request->context->cancel};
     SBX_AUTO_FREE char *id = NULL;
     SBX_AUTO_JSON json_t *evaluation = NULL;
-    if (find_subject(request, &id, err) < 0 || sbx_evaluate_run(home, id, &evaluation, err) < 0 ||
+    if (sbx_find_subject(request, &id, err) < 0 ||
+        sbx_evaluate_run(home, id, &evaluation, err) < 0 ||
         (model.command && sbx_ask_judge(home, &model, evaluation, err) < 0))
         return -1;
     json_object_set(evaluation, "format", json_object_get(request->args, "format"));

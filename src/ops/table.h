@@ -25,6 +25,7 @@ extern const struct sbx_op sbx_op_doctor, sbx_op_runs, sbx_op_gc;
 extern const struct sbx_op sbx_op_presets, sbx_op_changes, sbx_op_apply;
 extern const struct sbx_op sbx_op_log, sbx_op_eval, sbx_op_approvals, sbx_op_approve, sbx_op_deny;
 extern const struct sbx_op sbx_op_runtime_add, sbx_op_config_show, sbx_op_config_set_server;
+extern const struct sbx_op sbx_op_agent_list, sbx_op_agent_run, sbx_op_events;
 extern const struct sbx_op sbx_op_mcp_config, sbx_op_mcp_install;
 
 extern const struct sbx_param sbx_param_sandbox, sbx_param_backend, sbx_param_args,

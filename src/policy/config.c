@@ -301,6 +301,23 @@ static int read_variable(struct sbx_config *config, enum sbx_setting_id id, cons
     return 0;
 }
 
+int sbx_config_override(struct sbx_config *config, const char *key, const char *text,
+                        struct sbx_error *err)
+{
+    enum sbx_setting_id id = SBX_SETTINGS;
+    SBX_AUTO_FREE char *current = sbx_current_folder();
+    SBX_AUTO_JSON json_t *given = sbx_json_from_text(text);
+    json_t *value = NULL;
+    if (!given)
+        return sbx_fail_memory(err);
+    if (find_setting(key, &id, err) < 0 ||
+        read_value(&sbx_settings[id], given, current, &value, err) < 0)
+        return sbx_fail_within(err, "%.80s", key);
+    store(config, id, value);
+    config->network_is_only_a_limit &= id != SBX_SET_NETWORK;
+    return 0;
+}
+
 static int read_environment(struct sbx_config *config, const char *current, struct sbx_error *err)
 {
     for (int i = 0; i < SBX_SETTINGS; i++) {

@@ -19,6 +19,10 @@ void sbx_config_free(struct sbx_config *config);
 
 int sbx_config_load(struct sbx_config *config, struct sbx_error *err);
 
+/* Sets one over all that has been read, from text as its variable would have. */
+int sbx_config_override(struct sbx_config *config, const char *key, const char *text,
+                        struct sbx_error *err);
+
 /* Applies each .sbx.yaml from the repository's root down to `folder`. */
 int sbx_config_read_repository(struct sbx_config *config, const char *folder,
                                struct sbx_error *err);

@@ -248,9 +248,9 @@ static int read_workspace(const struct sbx_policy_request *request, json_t *poli
 /* A flag replaces what presets say. */
 static void read_values(json_t *policy, const json_t *rules, const json_t *options)
 {
-    static const char *const keys[] = {"workspace_mode", "force_sync_large", "mirror_env",
-                                       "cpu_millis",     "memory_mib",       "disk_mib",
-                                       "pids",           "agent_id"};
+    static const char *const keys[] = {
+        "workspace_mode", "force_sync_large", "mirror_env", "cpu_millis", "memory_mib", "disk_mib",
+        "pids",           "agent_id",         "unasked",    "more_tools"};
     for (size_t i = 0; i < SBX_COUNT(keys); i++) {
         json_t *flag = json_object_get(options, keys[i]);
         json_object_set(policy, keys[i], flag ? flag : json_object_get(rules, keys[i]));

@@ -5,6 +5,7 @@
  *   workspace_mode     auto, overlay, copy, direct or read-only; with force_sync_large
  *   mirror_env         none, minimal or full
  *   tools[]            the programs that `minimal` looks for; empty for the usual ones
+ *   more_tools[]       also looked for, unless tools are alone; may be absent
  *   tools_alone        true to hide the system's other programs too
  *   ro[], rw[]         resolved host paths, shown at the same place
  *   deny[]             absolute host paths, resolved if they exist; they outrank all else
@@ -15,6 +16,7 @@
  *   network            the mode when no flag gives one, or null to leave it to the settings
  *   timeout_ms         of a command when no flag gives one, or -1
  *   cpu_millis, memory_mib, disk_mib, pids    0 is no limit
+ *   unasked{}          those of them that are only defaults, so that a host may lack them
  *   agent_id, labels{}
  *   image              absent for the host's own system; see image.h
  *   gate{}             timeout_ms of an approval, and under each level of risk the user's patterns

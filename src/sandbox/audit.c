@@ -20,6 +20,7 @@ void sbx_audit_close(struct sbx_audit *audit)
 {
     SBX_LOCKED(&audit->mutex);
     sbx_stream_close(&audit->file);
+    sbx_wake_all(&audit->grown);
 }
 
 int sbx_audit_add(struct sbx_audit *audit, const char *event, json_t *details,
@@ -41,7 +42,16 @@ int sbx_audit_add(struct sbx_audit *audit, const char *event, json_t *details,
         return sbx_fail_memory(err);
     if (audit->file && audit->file->write(audit->file, line.data, line.size, err) < 0)
         return sbx_fail_within(err, "%s", file_name);
+    audit->count++;
+    sbx_wake_all(&audit->grown);
     return 0;
+}
+
+void sbx_audit_await(struct sbx_audit *audit, int64_t count, int64_t deadline)
+{
+    SBX_LOCKED(&audit->mutex);
+    while (audit->file && audit->count <= count && sbx_wait(&audit->grown, &audit->mutex, deadline))
+        continue;
 }
 
 int sbx_audit_read(const char *run_folder, const char *event, json_t **entries,
@@ -59,6 +69,29 @@ int sbx_audit_read(const char *run_folder, const char *event, json_t **entries,
         if (event ? sbx_equal(sbx_json_string(entry, "event"), event) : json_is_object(entry))
             json_array_append(found, entry);
         start += length + 1;
+    }
+    return sbx_json_give(SBX_TAKE(found), entries, err);
+}
+
+int sbx_audit_read_on(const char *run_folder, size_t *position, size_t most, json_t **entries,
+                      struct sbx_error *err)
+{
+    SBX_AUTO_FREE char *path = sbx_path_join(run_folder, file_name);
+    SBX_AUTO(sbx_file_unmap) struct sbx_mapping log = {0};
+    SBX_AUTO_JSON json_t *found = json_array();
+    if (sbx_file_map(path, &log, err) < 0)
+        return -1;
+    for (size_t start = 0, number = 0; start < log.size && json_array_size(found) < most;
+         number++) {
+        const char *line = (const char *)log.data + start;
+        const char *end = memchr(line, '\n', log.size - start);
+        if (!end) /* it is being written */
+            break;
+        if (number == *position) {
+            json_array_append_new(found, json_loadb(line, (size_t)(end - line), 0, NULL));
+            ++*position;
+        }
+        start += (size_t)(end - line) + 1;
     }
     return sbx_json_give(SBX_TAKE(found), entries, err);
 }

@@ -140,6 +140,16 @@ static int await_ports(struct sbx_supervisor *self, struct sbx_call *call, json_
     return 0;
 }
 
+static int await_events(struct sbx_supervisor *self, struct sbx_call *call, json_t **result,
+                        struct sbx_error *err)
+{
+    (void)result, (void)err;
+    const json_t *params = sbx_call_params(call);
+    sbx_audit_await(&self->audit, sbx_json_int(params, "after", 0),
+                    sbx_deadline_in(sbx_json_int(params, "timeout_ms", 0)));
+    return 0;
+}
+
 static int note(struct sbx_supervisor *self, struct sbx_call *call, json_t **result,
                 struct sbx_error *err)
 {
@@ -217,6 +227,7 @@ static const struct {
     {"note", note},
     {"decide", sbx_supervisor_decide},
     {"await_ports", await_ports},
+    {"await_events", await_events},
     {"tunnel_open", sbx_supervisor_open_tunnel},
     {"tunnel_close", sbx_supervisor_close_tunnel},
     {"tunnel_dial", sbx_supervisor_dial_tunnel},

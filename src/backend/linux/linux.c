@@ -62,10 +62,14 @@ static int set_limits(struct linux_machine *self, const struct sbx_boot *boot,
         if (!limits[resource] || sbx_cgroups_limit(&self->groups, boot->folder, name, resource,
                                                    limits[resource], err) == 0)
             continue;
-        if (resource != SBX_PROCESSES)
+        /* A resource limit counts processes too, as the sandbox's user is a user of its own. */
+        const char *key = resource == SBX_CPU ? "cpu_millis" : "memory_mib";
+        if (resource == SBX_PROCESSES)
+            sbx_json_set_int(self->machine.greeting, "most_processes", limits[resource]);
+        else if (sbx_json_bool(json_object_get(spec->policy, "unasked"), key))
+            json_array_append_new(spec->unenforced, sbx_json_format("%s: %s", key, err->message));
+        else
             return -1;
-        /* A resource limit counts them too, as the sandbox's user is a user of its own. */
-        sbx_json_set_int(self->machine.greeting, "most_processes", limits[resource]);
     }
     sbx_json_set_int(self->machine.greeting, "quota_files", (int64_t)self->groups.file_count);
     return 0;

@@ -2,6 +2,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "base/hosted.h"
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
@@ -41,6 +42,11 @@ char *sbx_known_folder(enum sbx_known_folder which)
         break;
     }
     SBX_AUTO_FREE char *executable = sbx_own_executable();
+    return sbx_guest_folder_of(executable);
+}
+
+char *sbx_guest_folder_of(const char *executable)
+{
     SBX_AUTO_FREE char *bin = sbx_path_parent(executable);
     SBX_AUTO_FREE char *prefix = sbx_path_parent(bin);
     return sbx_path_join(prefix, "lib/sbx/guest");

@@ -100,11 +100,18 @@ static int become_program(void *pointer)
     return 127;
 }
 
-/* The child borrows our memory until it execs, which is much cheaper than a copy. */
+/* The child borrows our memory until it execs, which is much cheaper than a copy, so no handler of
+ * ours may run in it. One that never execs ends without a SIGCHLD, and unseen by a plain wait(). */
 static pid_t start_child(int (*run)(void *), struct launch *launch, size_t stack)
 {
-    return clone(run, launch->stacks + (stack + 1) * CHILD_STACK_SIZE,
-                 CLONE_VM | CLONE_VFORK | SIGCHLD, launch);
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pid_t child = clone(run, launch->stacks + (stack + 1) * CHILD_STACK_SIZE,
+                        CLONE_VM | CLONE_VFORK | (run == become_program ? SIGCHLD : 0), launch);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return child;
 }
 
 /* Nobody will wait for the program, so this hands it to init rather than leave a zombie. */
@@ -130,7 +137,7 @@ int sbx_spawn(const char *const *argv, const int *fds, int count, int *pid, stru
         return 0;
     }
     int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
+    while (waitpid(child, &status, __WALL) < 0 && errno == EINTR)
         continue;
     return status == 0
                ? 0

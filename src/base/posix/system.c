@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/hosted.h"
 #include "base/json.h"
 #include "base/posix/fd.h"
 #include "base/posix/process.h"
@@ -60,6 +61,8 @@ char *sbx_current_folder(void)
 
 char *sbx_own_executable(void)
 {
+    if (sbx_hosted_executable())
+        return sbx_copy(sbx_hosted_executable());
     /* Not realpath(): a rebuild replaces the file under a running server. */
     char path[4096];
     ssize_t length = readlink("/proc/self/exe", path, sizeof path - 1);

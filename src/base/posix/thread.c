@@ -1,9 +1,12 @@
 #include "base/thread.h"
 
 #include <errno.h>
+#include <locale.h>
+#include <signal.h>
 #include <time.h>
 
 #include "base/clock.h"
+#include "base/hosted.h"
 #include "base/solo.h"
 
 struct sbx_thread {
@@ -16,10 +19,26 @@ struct sbx_thread {
 static void *enter(void *pointer)
 {
     struct sbx_thread *thread = pointer;
+    if (sbx_hosted_executable())
+        uselocale(newlocale(LC_ALL_MASK, "C", NULL));
     thread->run(thread->argument);
     if (thread->detached)
         free(thread);
     return NULL;
+}
+
+/* The signals of a program that has libsbx in it are for that program's own threads. */
+static int create(pthread_t *native, struct sbx_thread *thread)
+{
+    if (!sbx_hosted_executable())
+        return pthread_create(native, NULL, enter, thread);
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int status = pthread_create(native, NULL, enter, thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return status;
 }
 
 int sbx_thread_start(void (*run)(void *), void *argument, struct sbx_thread **out,
@@ -31,7 +50,7 @@ int sbx_thread_start(void (*run)(void *), void *argument, struct sbx_thread **ou
         return sbx_fail_memory(err);
     *thread = (struct sbx_thread){.run = run, .argument = argument, .detached = !out};
     pthread_t native;
-    errno = pthread_create(&native, NULL, enter, thread);
+    errno = create(&native, thread);
     if (errno) {
         sbx_fail_os(err, "start a thread");
         free(thread);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/hosted.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/win32/win32.h"
@@ -67,6 +68,8 @@ char *sbx_current_folder(void)
 
 char *sbx_own_executable(void)
 {
+    if (sbx_hosted_executable())
+        return sbx_copy(sbx_hosted_executable());
     SBX_AUTO_FREE wchar_t *path = malloc(LONGEST_PATH * sizeof *path);
     return path && GetModuleFileNameW(NULL, path, LONGEST_PATH) ? sbx_narrow_path(path) : NULL;
 }
@@ -74,6 +77,12 @@ char *sbx_own_executable(void)
 int64_t sbx_own_pid(void)
 {
     return GetCurrentProcessId();
+}
+
+char *sbx_guest_folder_of(const char *executable)
+{
+    SBX_AUTO_FREE char *bin = sbx_path_parent(executable);
+    return sbx_path_join(bin, "guest");
 }
 
 char *sbx_known_folder(enum sbx_known_folder which)
@@ -89,8 +98,7 @@ char *sbx_known_folder(enum sbx_known_folder which)
     };
     if (which == SBX_FOLDER_GUEST) {
         SBX_AUTO_FREE char *executable = sbx_own_executable();
-        SBX_AUTO_FREE char *bin = sbx_path_parent(executable);
-        return sbx_path_join(bin, "guest");
+        return sbx_guest_folder_of(executable);
     }
     SBX_AUTO_FREE char *base = sbx_environment(places[which].variable);
     return sbx_path_join(base, places[which].below);

@@ -1,0 +1,87 @@
+# libsbx, shared and static, from the objects that sbx itself is made of. Each exports just the
+# functions that include/sbx.h declares.
+set(header ${PROJECT_SOURCE_DIR}/include/sbx.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+file(STRINGS ${header} public REGEX "^[a-zA-Z].*[ *]sbx_[a-z_]+\\(")
+string(REGEX MATCHALL "sbx_[a-z_]+\\(" public "${public}")
+string(REPLACE "(" "" public "${public}")
+set(path_room 4096)
+
+file(GLOB sources CONFIGURE_DEPENDS lib/*.c lib/${SBX_PLATFORM}/*.c)
+add_library(sbx_lib OBJECT ${sources})
+target_include_directories(sbx_lib PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(sbx_lib PUBLIC sbx_ops PRIVATE sbx_warnings)
+target_compile_options(sbx_lib PRIVATE -Wmissing-prototypes)
+set_source_files_properties(lib/executable.c PROPERTIES COMPILE_DEFINITIONS
+  "SBX_PATH_ROOM=${path_room};SBX_BUILT_EXECUTABLE=\"$<$<NOT:$<BOOL:${WIN32}>>:${SBX_OUTPUT}/bin/sbx>\"")
+
+# Shared
+add_library(libsbx SHARED)
+target_link_libraries(libsbx PRIVATE sbx_lib)
+set_target_properties(libsbx PROPERTIES OUTPUT_NAME sbx SOVERSION 0
+  LIBRARY_OUTPUT_DIRECTORY ${SBX_OUTPUT}/lib ARCHIVE_OUTPUT_DIRECTORY ${SBX_OUTPUT}/lib)
+string(REPLACE ";" "\n" lines "${public}")
+if(WIN32)
+  file(CONFIGURE OUTPUT libsbx.def CONTENT "EXPORTS\n${lines}\n")
+  target_sources(libsbx PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/libsbx.def)
+else()
+  set(map ${CMAKE_CURRENT_BINARY_DIR}/libsbx.map)
+  file(CONFIGURE OUTPUT ${map} CONTENT "{ global: ${public}; local: *; };\n")
+  target_link_options(libsbx PRIVATE -Wl,--version-script=${map},-z,nodelete,-z,defs)
+  set_target_properties(libsbx PROPERTIES LINK_DEPENDS ${map})
+endif()
+
+# Static: one object, in which all other symbols are local, so that they cannot meet a program's.
+set(pending sbx_ops)
+set(archives)
+set(system_libraries)
+while(pending)
+  list(POP_FRONT pending item)
+  if(NOT TARGET ${item})
+    string(REGEX REPLACE "^\\$<\\$<BOOL:1>:(.*)>$" "\\1" item "${item}")
+    if(item MATCHES "^[a-z]")
+      list(APPEND system_libraries ${item})
+    endif()
+  elseif(NOT item STREQUAL sbx_warnings AND NOT $<TARGET_FILE:${item}> IN_LIST archives)
+    list(APPEND archives $<TARGET_FILE:${item}>)
+    get_target_property(more ${item} INTERFACE_LINK_LIBRARIES)
+    if(more)
+      list(APPEND pending ${more})
+    endif()
+  endif()
+endwhile()
+list(REMOVE_DUPLICATES system_libraries)
+set(archive ${SBX_OUTPUT}/lib/libsbx.a)
+file(CONFIGURE OUTPUT libsbx.symbols CONTENT "${lines}\n")
+if(NOT WIN32)
+  list(TRANSFORM public PREPEND -u OUTPUT_VARIABLE trimming)
+  list(APPEND trimming --gc-sections)
+endif()
+add_custom_command(OUTPUT ${archive} COMMAND_EXPAND_LISTS VERBATIM
+  DEPENDS sbx_lib $<TARGET_OBJECTS:sbx_lib> ${archives} ${CMAKE_CURRENT_BINARY_DIR}/libsbx.symbols
+  COMMAND ${CMAKE_LINKER} -r -S ${trimming} -o libsbx.o $<TARGET_OBJECTS:sbx_lib>
+    --start-group ${archives} --end-group
+  COMMAND ${CMAKE_OBJCOPY} --keep-global-symbols=libsbx.symbols libsbx.o
+  COMMAND ${CMAKE_AR} rcsD ${archive} libsbx.o)
+add_custom_target(libsbx_archive ALL DEPENDS ${archive})
+add_library(libsbx_static INTERFACE)
+target_link_libraries(libsbx_static INTERFACE ${archive} ${system_libraries})
+add_dependencies(libsbx_static libsbx_archive)
+
+if(NOT WIN32)
+  list(APPEND system_libraries pthread)
+  list(TRANSFORM system_libraries PREPEND -l OUTPUT_VARIABLE system_flags)
+  string(REPLACE ";" " " system_flags "${system_flags}")
+  include(CMakePackageConfigHelpers)
+  write_basic_package_version_file(sbx-config-version.cmake COMPATIBILITY SameMajorVersion)
+  foreach(name sbx.pc sbx-config.cmake install-library.cmake)
+    configure_file(${PROJECT_SOURCE_DIR}/packaging/${name}.in ${name} @ONLY)
+  endforeach()
+  install(TARGETS libsbx DESTINATION lib)
+  install(FILES ${header} DESTINATION include)
+  install(FILES ${archive} DESTINATION lib)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/sbx.pc DESTINATION lib/pkgconfig)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/sbx-config.cmake
+    ${CMAKE_CURRENT_BINARY_DIR}/sbx-config-version.cmake DESTINATION lib/cmake/sbx)
+  install(SCRIPT ${CMAKE_CURRENT_BINARY_DIR}/install-library.cmake)
+endif()
