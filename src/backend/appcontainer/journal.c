@@ -214,10 +214,10 @@ static int revoke_entry(struct sbx_grants *journal, json_t *entry, struct sbx_er
 {
     const char *path = sbx_json_text(entry, "path");
     bool is_passage = sbx_equal(sbx_json_string(entry, "access"), access_names[SBX_ACCESS_PASS]);
-    struct sbx_file_info info;
-    if (sbx_file_info(path, &info, err) < 0)
+    SBX_AUTO_FREE char *resolved = NULL;
+    if (sbx_path_resolve(path, &resolved, err) < 0)
         return err->code == SBX_NOT_FOUND ? 0 : -1;
-    if (info.kind == SBX_LINK) /* what was granted has gone, and this leads elsewhere */
+    if (!sbx_equal_any_case(resolved, path)) /* what was granted has gone, and a link is there */
         return 0;
     sbx_json_set_bool(entry, "done", false);
     return save(journal, err) < 0

@@ -107,21 +107,37 @@ static int add_workspace(struct sbx_container_plan *plan,
     return grant_hosts(plan, request, plan->folder, access, err);
 }
 
-/* Rights only add up, so nothing within a writable folder can be kept read-only. */
+/* Rights only add up, so nothing within a writable folder can be kept read-only, and a copy does
+ * not cover the folder that it was made from. */
+static int check_chosen(const struct sbx_container_plan *plan, const json_t *policy,
+                        const char *path, enum sbx_access access, struct sbx_error *err)
+{
+    const char *workspace = sbx_json_string(policy, "workspace");
+    const char *mode = sbx_json_string(policy, "workspace_mode");
+    bool is_writable = sbx_plan_find(plan, path, SBX_ACCESS_WRITE) ||
+                       (sbx_folder_holds(workspace, path) && !sbx_equal(mode, "read-only"));
+    if (access == SBX_ACCESS_READ && is_writable) {
+        sbx_fail(err, SBX_UNSUPPORTED, "%s cannot be kept read-only within a writable folder", path);
+        return sbx_hint(err, "use --workspace-mode read-only, or a narrower --rw");
+    }
+    if (access == SBX_ACCESS_WRITE && sbx_folder_holds(path, workspace) &&
+        !sbx_equal(mode, "direct")) {
+        sbx_fail(err, SBX_UNSUPPORTED, "%s would make the host's workspace writable", path);
+        return sbx_hint(err, "name a narrower folder, or use --workspace-mode direct");
+    }
+    return 0;
+}
+
 static int add_chosen(struct sbx_container_plan *plan, const struct sbx_container_request *request,
                       const char *key, enum sbx_access access, struct sbx_error *err)
 {
+    const json_t *policy = request->boot->spec->policy;
     size_t index = 0;
     const json_t *item = NULL;
-    json_array_foreach(json_object_get(request->boot->spec->policy, key), index, item) {
+    json_array_foreach(json_object_get(policy, key), index, item) {
         const char *path = json_string_value(item);
-        const struct sbx_grant *writable = sbx_plan_find(plan, path, SBX_ACCESS_WRITE);
-        if (access == SBX_ACCESS_READ && writable) {
-            sbx_fail(err, SBX_UNSUPPORTED, "%s cannot be kept read-only, as %s is writable", path,
-                     writable->path);
-            return sbx_hint(err, "use --workspace-mode copy, or a narrower --rw");
-        }
-        if (grant_hosts(plan, request, path, access, err) < 0)
+        if ((!sbx_why_not_granted(request, path) && check_chosen(plan, policy, path, access, err) < 0) ||
+            grant_hosts(plan, request, path, access, err) < 0)
             return sbx_fail_within(err, "--%s", key);
     }
     return 0;
@@ -158,60 +174,6 @@ static int add_injected(struct sbx_container_plan *plan,
             return -1;
         }
     }
-    return 0;
-}
-
-static int check_out_of_sight(const struct sbx_container_plan *plan, const char *path,
-                              struct sbx_error *err)
-{
-    const struct sbx_grant *grant = sbx_plan_find(plan, path, SBX_ACCESS_READ);
-    for (size_t i = 0; !grant && i < plan->grant_count; i++)
-        if (plan->grants[i].access != SBX_ACCESS_PASS && !plan->grants[i].is_own &&
-            sbx_folder_holds(path, plan->grants[i].path))
-            grant = &plan->grants[i];
-    if (!grant || !sbx_exists(path))
-        return 0;
-    sbx_fail(err, SBX_UNSUPPORTED, "%s is denied, but cannot be hidden while the sandbox has %s",
-             path, grant->path);
-    return sbx_hint(err,
-                    "use --workspace-mode copy, which leaves it out, or a narrower --ro or --rw");
-}
-
-int sbx_container_check_denied(const struct sbx_container_plan *plan, const json_t *policy,
-                               struct sbx_error *err)
-{
-    size_t index = 0;
-    const json_t *item = NULL;
-    json_array_foreach(json_object_get(policy, "deny"), index, item)
-        if (check_out_of_sight(plan, json_string_value(item), err) < 0)
-            return -1;
-    return 0;
-}
-
-static int check_hidden(const struct sbx_container_plan *plan,
-                        const struct sbx_container_request *request, const char *path,
-                        struct sbx_error *err)
-{
-    if (!request->is_open_to_all(path))
-        return check_out_of_sight(plan, path, err);
-    sbx_fail(err, SBX_UNSUPPORTED, "%s is denied, but Windows lets every AppContainer read it",
-             path);
-    return sbx_hint(err, "move it, or take ALL APPLICATION PACKAGES off its permissions");
-}
-
-static int check_all_hidden(const struct sbx_container_plan *plan,
-                            const struct sbx_container_request *request, struct sbx_error *err)
-{
-    const struct sbx_workspace *workspace = request->workspace;
-    for (size_t i = 0; i < workspace->mount_count; i++)
-        if (workspace->mounts[i].kind == SBX_MOUNT_HIDDEN &&
-            check_hidden(plan, request, workspace->mounts[i].at, err) < 0)
-            return -1;
-    size_t index = 0;
-    const json_t *item = NULL;
-    json_array_foreach(json_object_get(request->boot->spec->policy, "deny"), index, item)
-        if (check_hidden(plan, request, json_string_value(item), err) < 0)
-            return -1;
     return 0;
 }
 
@@ -263,5 +225,5 @@ int sbx_container_plan(const struct sbx_container_request *request, struct sbx_c
     sbx_plan_tools(plan, request);
     sbx_plan_variables(plan, spec->policy);
     admit_gaps(plan, request);
-    return plan->failed ? sbx_fail_memory(err) : check_all_hidden(plan, request, err);
+    return plan->failed ? sbx_fail_memory(err) : sbx_plan_check_hidden(plan, request, err);
 }

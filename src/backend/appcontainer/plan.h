@@ -79,6 +79,9 @@ void sbx_plan_grant(struct sbx_container_plan *plan, const struct sbx_container_
 const struct sbx_grant *sbx_plan_find(const struct sbx_container_plan *plan, const char *path,
                                       enum sbx_access access);
 
+/* denied.c */
+int sbx_plan_check_hidden(const struct sbx_container_plan *plan,
+                          const struct sbx_container_request *request, struct sbx_error *err);
 /* tools.c: the host's tools, and the PATH. */
 void sbx_plan_tools(struct sbx_container_plan *plan, const struct sbx_container_request *request);
 /* variables.c */

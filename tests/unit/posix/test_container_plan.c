@@ -60,6 +60,9 @@ static void what_cannot_be_enforced_is_refused_before_any_change(void **state)
         {"'workspace_mode': 'direct', 'deny_names': ['*.js']", "cannot be hidden"},
         {"'ro': ['^/Users/me/data'], 'deny': ['^/Users/me/data/table.csv']", "cannot be hidden"},
         {"'ro': ['^/Users/me/data/table.csv'], 'deny': ['^/Users/me/data']", "cannot be hidden"},
+        {"'ro': ['^/Users/me/app/main.js']", "cannot be kept read-only"},
+        {"'workspace_mode': 'read-only', 'rw': ['^/Users/me/app']", "host's workspace writable"},
+        {"'rw': ['^/Users/me/app/main.js'], 'deny_names': ['*.js']", "cannot be hidden"},
         {"'deny': ['^/Program Files/sbx']", "every AppContainer"},
         {"'inject': [{'from': '^/Users/me/data/table.csv', 'to': '^/Windows/x'}]", "cannot inject"},
     };
