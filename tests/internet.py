@@ -1,8 +1,8 @@
 """A little internet in a network namespace that leads nowhere.
 
 As a script, `internet.py FOLDER COMMAND…` serves FOLDER on two ports and plays an upstream proxy on
-a third, for as long as the command runs. What each is asked goes to FOLDER/asked.jsonl. If FOLDER has
-a certificate, a fourth port speaks TLS.
+a third, for as long as the command runs. What each is asked goes to FOLDER/asked.jsonl. If FOLDER
+has a certificate, a fourth port speaks TLS.
 """
 
 import json
@@ -44,7 +44,8 @@ class Internet:
         new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
         script = f"""{new} -subj /CN=authority -keyout ca.key -out ca.pem
             {new} -subj /CN=server -keyout server.key -out server.pem -CA ca.pem -CAkey ca.key \
-                -addext basicConstraints=CA:FALSE -addext subjectAltName=DNS:{',DNS:'.join(names)}"""
+                -addext basicConstraints=CA:FALSE \
+                -addext subjectAltName=DNS:{',DNS:'.join(names)}"""
         subprocess.run(["sh", "-ec", script], cwd=self.folder, check=True, capture_output=True)
         return (self.folder / "ca.pem").read_text()
 

@@ -342,7 +342,7 @@ int sbx_selftest(const struct sbx_context *context, const struct sbx_selftest_su
     for (size_t i = 0; i < SBX_COUNT(checks); i++) {
         test.backend = subjects[i].backend;
         test.absence = subjects[i].absence;
-        test.obstacle = subjects[i].is_usable ? NULL : "the host is not ready";
+        test.obstacle = test.backend && subjects[i].is_usable ? NULL : "the host is not ready";
         if (run_checks(&test, context, checks[i], &row, err) < 0)
             return -1;
     }

@@ -1,7 +1,8 @@
 """The appcontainer backend under Wine, which has no AppContainers.
 
 The real sbx.exe must run nothing there. sbx-double.exe is the same program with doubles of the
-calls that Wine lacks (tests/container_double): it shows what Windows is asked, and confines nothing.
+calls that Wine lacks (tests/container_double). It shows what Windows is asked, and confines
+nothing.
 """
 
 import json

@@ -72,7 +72,7 @@ static bool shows_original_of_copy(const struct sbx_container_plan *plan, const 
 }
 
 int sbx_plan_check_hidden(const struct sbx_container_plan *plan,
-                            const struct sbx_container_request *request, struct sbx_error *err)
+                          const struct sbx_container_request *request, struct sbx_error *err)
 {
     const struct sbx_workspace *workspace = request->workspace;
     const json_t *policy = request->boot->spec->policy;

@@ -117,7 +117,8 @@ static int check_chosen(const struct sbx_container_plan *plan, const json_t *pol
     bool is_writable = sbx_plan_find(plan, path, SBX_ACCESS_WRITE) ||
                        (sbx_folder_holds(workspace, path) && !sbx_equal(mode, "read-only"));
     if (access == SBX_ACCESS_READ && is_writable) {
-        sbx_fail(err, SBX_UNSUPPORTED, "%s cannot be kept read-only within a writable folder", path);
+        sbx_fail(err, SBX_UNSUPPORTED, "%s cannot be kept read-only within a writable folder",
+                 path);
         return sbx_hint(err, "use --workspace-mode read-only, or a narrower --rw");
     }
     if (access == SBX_ACCESS_WRITE && sbx_folder_holds(path, workspace) &&
@@ -136,7 +137,8 @@ static int add_chosen(struct sbx_container_plan *plan, const struct sbx_containe
     const json_t *item = NULL;
     json_array_foreach(json_object_get(policy, key), index, item) {
         const char *path = json_string_value(item);
-        if ((!sbx_why_not_granted(request, path) && check_chosen(plan, policy, path, access, err) < 0) ||
+        if ((!sbx_why_not_granted(request, path) &&
+             check_chosen(plan, policy, path, access, err) < 0) ||
             grant_hosts(plan, request, path, access, err) < 0)
             return sbx_fail_within(err, "--%s", key);
     }
