@@ -212,13 +212,14 @@ int sbx_session_stop(struct sbx_session *session, const char *reason, struct sbx
     SBX_AUTO_CALL struct sbx_call *call = NULL;
     struct sbx_message message;
     struct sbx_patience patience = {.deadline = sbx_deadline_in(STOP_TIMEOUT_MS)};
+    bool was_owned = session->owned; /* then it ends with the connection, if not before */
     session->owned = false;
     bool has_stopped = sbx_call_start(session->peer, "stop", params, patience, &call, err) == 0 &&
                        sbx_call_next(call, &message, err) == 0;
     if (has_stopped) /* this fails when the supervisor exits, which is the answer */
         sbx_call_finish(call, NULL, NULL);
     if (session->server)
-        sbx_remote_settle(session, true);
+        sbx_remote_settle(session, has_stopped || was_owned);
     return has_stopped ? 0 : -1;
 }
 
