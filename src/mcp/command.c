@@ -27,6 +27,5 @@ const struct sbx_op sbx_command_mcp = {
                "sandbox-mcp is the same. Sandboxes that the client starts end when it disconnects.",
     .examples = SBX_EXAMPLES("sbx mcp", "sbx mcp --toolsets apps"),
     .params = SBX_PARAMS(&toolsets),
-    .on_this_machine = true,
     .run = serve,
 };

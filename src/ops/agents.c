@@ -91,7 +91,6 @@ const struct sbx_op sbx_op_agent_list = {
     .summary = "List the coding agents that can run in a sandbox, and what each needs",
     .examples = SBX_EXAMPLES("sbx agent list"),
     .audience = SBX_FOR_AGENTS,
-    .on_this_machine = true,
     .run = list,
     .render = render_list,
     .tools = SBX_TOOLS({"agent_list", SBX_TOOLSET_CODE, SBX_READ_ONLY}),

@@ -66,7 +66,6 @@ const struct sbx_op sbx_op_mcp_config = {
     .examples =
         SBX_EXAMPLES("sbx mcp config", "sbx mcp config codex", "sbx mcp config cursor --json"),
     .params = SBX_PARAMS(&client_name),
-    .on_this_machine = true,
     .run = show_config,
     .render = render_config,
 };
@@ -193,7 +192,6 @@ const struct sbx_op sbx_op_mcp_install = {
     .examples =
         SBX_EXAMPLES("sbx mcp install", "sbx mcp install claude-code", "sbx mcp install --no-mcp"),
     .params = SBX_PARAMS(&client_name, &no_mcp),
-    .on_this_machine = true,
     .run = install,
     .render = render_install,
     .exit_status = status_of_install,

@@ -113,7 +113,6 @@ const struct sbx_op sbx_op_config_show = {
     .group = SBX_GROUP_HOUSEKEEPING,
     .summary = "Show the settings in force and the named servers, without their tokens",
     .examples = SBX_EXAMPLES("sbx config show", "sbx config show --json"),
-    .on_this_machine = true,
     .run = show,
     .render = render_settings,
 };
@@ -233,7 +232,6 @@ const struct sbx_op sbx_op_config_set_server = {
                              "sbx config set-server win --default",
                              "sbx config set-server local --default"),
     .params = SBX_PARAMS(&name, &url, &token_stdin, &ca_file, &as_default, &removes),
-    .on_this_machine = true,
     .check = check_set_server,
     .run = set_server,
     .render = render_servers,

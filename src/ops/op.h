@@ -54,10 +54,9 @@ struct sbx_op {
     const char *const *examples; /* both end with NULL */
     const struct sbx_param *const *params;
     unsigned audience;
-    bool on_sandbox;      /* it gets a session */
-    bool passes_status;   /* its exit status is a command's, so wrong usage cannot be 2 */
-    bool on_this_machine; /* even when a server is set */
-    bool on_server;       /* if one is set, it performs all of this, which needs its disk */
+    bool on_sandbox;    /* it gets a session */
+    bool passes_status; /* its exit status is a command's, so wrong usage cannot be 2 */
+    bool on_server;     /* if a server is set, that performs all of it: it needs its disk */
 
     /* Optional: refuses a combination of arguments, before any sandbox is needed. */
     int (*check)(const json_t *args, struct sbx_error *err);

@@ -155,7 +155,6 @@ const struct sbx_op sbx_op_presets = {
     .details = "Several presets together show all that any of them shows, and forbid all that any "
                "forbids. Your own go under `presets` in config.yaml.",
     .examples = SBX_EXAMPLES("sbx presets"),
-    .on_this_machine = true,
     .run = list_presets,
     .render = render_presets,
 };

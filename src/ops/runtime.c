@@ -49,7 +49,6 @@ const struct sbx_op sbx_op_runtime_add = {
     .examples = SBX_EXAMPLES("sbx runtime add powershell",
                              "sbx runtime add powershell PowerShell-7.5.4-win-x64.zip"),
     .params = SBX_PARAMS(&runtime, &source),
-    .on_this_machine = true,
     .run = add_runtime,
     .render = render_runtime,
 };

@@ -313,6 +313,11 @@ int sbx_config_override(struct sbx_config *config, const char *key, const char *
     if (find_setting(key, &id, err) < 0 ||
         read_value(&sbx_settings[id], given, current, &value, err) < 0)
         return sbx_fail_within(err, "%.80s", key);
+    if (id == SBX_SET_URL) {
+        sbx_choose_server(config, text);
+        json_decref(value);
+        return 0;
+    }
     store(config, id, value);
     config->network_is_only_a_limit &= id != SBX_SET_NETWORK;
     return 0;

@@ -63,6 +63,5 @@ const struct sbx_op sbx_command_serve = {
     .params =
         SBX_PARAMS(&listen_at, &host, &max_ttl, &max_sandboxes, &tenant_sandboxes, &tenant_memory,
                    &tenant_cpu, &tenant_rate, &as_json, &tunnel_domain, &tunnel_scheme),
-    .on_this_machine = true,
     .run = serve,
 };

@@ -110,7 +110,6 @@ const struct sbx_op sbx_command_token_create = {
     .examples = SBX_EXAMPLES("sbx token create --tenant web --name ci",
                              "sbx token create --tenant ops --admin"),
     .params = SBX_PARAMS(&tenant, &admin, &name),
-    .on_this_machine = true,
     .run = create,
     .render = render_created,
 };
@@ -149,7 +148,6 @@ const struct sbx_op sbx_command_token_list = {
     .group = SBX_GROUP_HOUSEKEEPING,
     .summary = "List the tokens of this machine's server",
     .examples = SBX_EXAMPLES("sbx token list"),
-    .on_this_machine = true,
     .run = list,
     .render = render_list,
 };
@@ -184,7 +182,6 @@ const struct sbx_op sbx_command_token_revoke = {
     .details = "The tenant's sandboxes keep running.",
     .examples = SBX_EXAMPLES("sbx token revoke tok-5f0c91d2"),
     .params = SBX_PARAMS(&id),
-    .on_this_machine = true,
     .run = revoke_token,
     .render = render_revoked,
 };

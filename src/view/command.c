@@ -182,6 +182,5 @@ const struct sbx_op sbx_command_view = {
                "interrupted. With a server set, it gives the address of that server's view.",
     .examples = SBX_EXAMPLES("sbx view --open"),
     .params = SBX_PARAMS(&open_it, &port),
-    .on_this_machine = true,
     .run = view,
 };
