@@ -11,7 +11,7 @@ define build
 	@cmake --build build/$1 $(if $3,--target $3)
 endef
 
-.PHONY: all windows sanitized tools test-tools samples demo lint format test bench fuzz install clean
+.PHONY: all windows sanitized tools test-tools samples demo lint format test test-cluster bench fuzz install clean
 .NOTPARALLEL:
 
 all: windows
@@ -45,6 +45,11 @@ format: test-tools
 
 test: lint sanitized samples
 	@$(PYTHON) -m pytest -n $(JOBS) --dist loadfile
+
+test-cluster: test-tools all
+	@scripts/install-packages.sh cluster
+	@scripts/fetch-test-programs.sh build/programs cluster
+	@$(PYTHON) tests/cluster/bringup.py $(PYTHON) -m pytest tests/cluster
 
 bench: samples
 	@scripts/install-packages.sh bench

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Puts the programs that the tests run, and that we did not write, into FOLDER.
+# Puts the programs that the tests run, and that we did not write, into FOLDER. With a second
+# argument, `cluster`, also those of the test cluster.
 set -euo pipefail
 
 mkdir -p "$1"
@@ -29,6 +30,15 @@ install_from_conda() {
     CONDA_PKGS_DIRS=$work/packages "$micromamba" create -q -y \
         --always-copy -r "$work/root" -p "$work/$1" \
         --override-channels -c conda-forge "${@:2}" >/dev/null
+}
+
+# unpack_from_debian PACKAGE… makes $work/PACKAGE, after the first. Installing them would start
+# services, or replace programs of the host's.
+unpack_from_debian() {
+    for package in "$@"; do
+        (cd "$work" && apt-get -qq -o "APT::Sandbox::User=$(id -un)" download "$package")
+        dpkg-deb -x "$work/$package"_*.deb "$work/$1"
+    done
 }
 
 install_for_windows() {
@@ -88,14 +98,22 @@ if [[ ! -d $folder/claude-code ]]; then
     mv "$work/claude-code" "$folder/claude-code"
 fi
 
-# Unpacked, not installed: two would start a service, and the last replace the host's busybox.
 for package in docker-registry caddy busybox-static; do
     [[ -d $folder/$package ]] && continue
     echo "Fetching $package from Debian"
-    (cd "$work" && apt-get -qq -o "APT::Sandbox::User=$(id -un)" download "$package")
-    dpkg-deb -x "$work/$package"_*.deb "$work/$package"
+    unpack_from_debian "$package"
     mv "$work/$package" "$folder/$package"
 done
+
+if [[ ${2-} == cluster && ! -d $folder/kubernetes ]]; then
+    echo "Fetching Kubernetes and etcd from conda-forge, and containerd from Debian"
+    install_from_conda kubernetes --no-deps kubernetes-{server,node,client}=1.34.3 etcd=3.4.16
+    unpack_from_debian containerd runc catatonit containernetworking-plugins
+    mv "$work"/containerd/usr/bin/* "$work/kubernetes/bin"
+    mv "$work/containerd/usr/sbin/runc" "$work/kubernetes/bin"
+    mv "$work/containerd/usr/lib/cni" "$work/kubernetes"
+    mv "$work/kubernetes" "$folder/kubernetes"
+fi
 
 if [[ ! -d $folder/conformance ]]; then
     echo "Fetching MCP's conformance suite from npm, and the Node.js that it needs from conda-forge"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian packages of the named groups (build, run, test, bench) that are missing.
+# Installs the Debian packages of the named groups (build, run, test, cluster, bench) that are missing.
 set -euo pipefail
 
 declare -A groups=(
@@ -11,6 +11,7 @@ declare -A groups=(
             python3-yaml flake8 black mypy git curl openssl ca-certificates openssl iproute2 xauth gzip-win32
             python3-pytest-xdist strace nsis win32-loader time python3-pip pkgconf
             python3-jsonschema systemd chromium"
+    [cluster]="iptables socat procps"
     [bench]="socat ripgrep"
 )
 

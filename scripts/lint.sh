@@ -20,7 +20,7 @@ fi
 
 echo "lint: clang-format, shellcheck, black, flake8, mypy, prettier, eslint, layers"
 clang-format --dry-run --Werror "${c_files[@]}"
-shellcheck .ci/run scripts/*.sh src/backend/wine/*.sh
+shellcheck .ci/run scripts/*.sh tests/cluster/*.sh src/backend/wine/*.sh
 black -q -l 100 --check --diff tests bench
 flake8 tests bench
 mypy --strict --no-error-summary --cache-dir build/mypy bench

@@ -63,7 +63,8 @@ if(NOT WIN32)
   add_custom_command(OUTPUT seccomp_filter.c DEPENDS generate-seccomp
     COMMAND generate-seccomp seccomp_filter.c)
 
-  file(GLOB sources CONFIGURE_DEPENDS backend/image/*.c backend/jail/*.c backend/linux/*.c backend/wine/*.c)
+  file(GLOB sources CONFIGURE_DEPENDS backend/image/*.c backend/jail/*.c backend/kubernetes/*.c
+    backend/linux/*.c backend/wine/*.c)
   target_sources(sbx_backend PRIVATE ${sources} seccomp_filter.c)
   embed(sbx_backend sbx_wine_recipe backend/wine/recipe.sh)
   embed(sbx_backend sbx_wine_powershell_script backend/wine/powershell.sh)

@@ -1,7 +1,9 @@
 add_executable(sbx-guest main.c command.c exec.c family.c quota.c streams.c
+  pod.c pod_methods.c pod_network.c
   ../common/carry.c ../common/files.c ../common/journal.c)
 target_include_directories(sbx-guest PRIVATE ..)
-target_link_options(sbx-guest PRIVATE -static)
+# Stripped, because it reaches a pod in a ConfigMap, which holds 1 MiB.
+target_link_options(sbx-guest PRIVATE -static -s)
 set_target_properties(sbx-guest PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SBX_OUTPUT}/lib/sbx/guest)
 add_custom_command(TARGET sbx-guest POST_BUILD COMMAND chmod a+rx $<TARGET_FILE:sbx-guest>)
 install(TARGETS sbx-guest DESTINATION lib/sbx/guest)

@@ -1,5 +1,5 @@
 /* sbx-guest: the first process of a Linux sandbox. Serves the supervisor's calls on its standard
- * input, which is a socket.
+ * input, which is a socket, or in a pod as wire/pod.h says.
  *
  * The user's programs run as the same user, yet cannot touch it: the kernel keeps signals from a
  * namespace's first process, and one that is not dumpable can be neither traced nor reached
@@ -15,6 +15,7 @@
 #include "common/journal.h"
 #include "linux/family.h"
 #include "linux/methods.h"
+#include "linux/pod.h"
 #include "linux/quota.h"
 
 /* The first has the sandbox's settings; later ones only ask whether we still answer. */
@@ -64,7 +65,7 @@ static const struct {
     {"resize", guest_resize}, {"carry_in", guest_carry_in}, {"carry_back", guest_carry_back},
 };
 
-static int dispatch(void *context, struct sbx_call *call, json_t **result, struct sbx_error *err)
+int guest_dispatch(void *context, struct sbx_call *call, json_t **result, struct sbx_error *err)
 {
     (void)context;
     for (size_t i = 0; i < SBX_COUNT(methods); i++)
@@ -82,15 +83,29 @@ static void channel_interrupt(struct sbx_stream *channel)
     _exit(0);
 }
 
-int main(void)
+static int serve_standard_input(struct sbx_error *err)
+{
+    struct sbx_stream *channel = NULL;
+    if (sbx_stream_from_fd(STDIN_FILENO, &channel, err) < 0)
+        return -1;
+    channel->interrupt = channel_interrupt;
+    return sbx_peer_serve(channel, guest_dispatch, NULL, err);
+}
+
+int main(int argc, char **argv)
 {
     struct sbx_error err = {.message = "only sbx starts this program"};
-    struct sbx_stream *channel = NULL;
+    const char *role = argc > 1 ? argv[1] : NULL;
     mallopt(M_ARENA_MAX, 1);
-    if (getpid() == 1 && prctl(PR_SET_DUMPABLE, 0) == 0 && family_init(&err) == 0 &&
-        sbx_stream_from_fd(STDIN_FILENO, &channel, &err) == 0) {
-        channel->interrupt = channel_interrupt;
-        sbx_peer_serve(channel, dispatch, NULL, &err);
+    bool is_private = prctl(PR_SET_DUMPABLE, 0) == 0;
+    if (is_private && sbx_equal(role, "attach"))
+        return pod_attach();
+    if (sbx_equal(role, "witness"))
+        return pod_witness();
+    if (is_private && getpid() == 1 && family_init(&err) == 0) {
+        if (sbx_equal(role, "pod"))
+            return pod_main(argv[2]);
+        serve_standard_input(&err);
     }
     fprintf(stderr, "sbx-guest: %s\n", err.message);
     return 1;

@@ -1,6 +1,7 @@
 #include "linux/quota.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -16,10 +17,25 @@ static struct {
 static size_t file_count;
 static rlim_t most_processes;
 
+/* A container sees its own group at the top, in either version. */
+static void watch_containers_memory(void)
+{
+    int fd = open("/sys/fs/cgroup/memory.events", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        fd = open("/sys/fs/cgroup/memory/memory.oom_control", O_RDONLY | O_CLOEXEC);
+    files[0].kind = SBX_QUOTA_MEMORY_EVENTS;
+    files[0].fd = fd;
+    file_count = fd >= 0;
+}
+
 int quota_init(const json_t *greeting, struct sbx_error *err)
 {
-    SBX_AUTO_FD int socket = SBX_QUOTA_SOCKET;
     most_processes = (rlim_t)sbx_json_int(greeting, "most_processes", 0);
+    if (sbx_json_bool(greeting, "in_container")) {
+        watch_containers_memory();
+        return 0;
+    }
+    SBX_AUTO_FD int socket = SBX_QUOTA_SOCKET;
     for (; (int64_t)file_count < sbx_json_int(greeting, "quota_files", 0); file_count++)
         if (file_count == SBX_COUNT(files) ||
             !sbx_receive_with_fd(socket, &files[file_count].kind, 1, &files[file_count].fd) ||

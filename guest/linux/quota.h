@@ -5,7 +5,8 @@
 #include "base/json.h"
 
 /* `greeting` has `quota_files`, how many descriptors the supervisor has sent (wire/quota.h), and
- * `most_processes` if there is no control group to count them. */
+ * `most_processes` if there is no control group to count them. With `in_container` there are
+ * none, and the guest shares its commands' limits. */
 int quota_init(const json_t *greeting, struct sbx_error *err);
 
 /* In a child before exec. */

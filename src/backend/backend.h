@@ -27,6 +27,7 @@ struct sbx_spec {
     json_t *unenforced;
     const json_t *policy;  /* for a backend that takes one: policy/policy.h */
     const char *tools_dir; /* likewise, or NULL */
+    const json_t *cluster; /* for one that is elsewhere: sandbox/placement.h */
 };
 
 /* What ties a sandbox's traffic to its commands. From any thread, until the machine is destroyed.
@@ -72,6 +73,7 @@ struct sbx_backend {
     bool many_at_once;
     bool takes_policy;    /* it runs the host's tools on a workspace, and has no desktop */
     bool is_posix;        /* its guest has such paths, signals and terminals */
+    bool is_elsewhere;    /* a cluster places its machines, which share no disk with this one */
     bool needs_debugger;  /* to learn of crashes */
     bool is_real_windows; /* otherwise, what it lacks is not the app's fault */
     bool has_dotnet_framework;
@@ -106,6 +108,8 @@ struct sbx_backend {
     int (*dial)(struct sbx_machine *machine, int port, struct sbx_stream **out,
                 struct sbx_error *err);
     json_t *(*listening_ports)(struct sbx_machine *machine);
+    /* Fails with what has become of a machine whose guest is gone, if it knows. */
+    int (*check_machine)(struct sbx_machine *machine, struct sbx_error *err);
     /* The end of its log, to explain a guest that died. */
     void (*add_last_words)(struct sbx_machine *machine, struct sbx_buf *out);
     /* Adds sentences on what a failed command ran into. `state` is the guest's reply, if it gave

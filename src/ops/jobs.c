@@ -108,7 +108,7 @@ static int boot(const struct sbx_context *caller, const json_t *args, bool lasts
         sbx_policy_for(context, args, &policy, err) < 0 ||
         sbx_plan_for_commands(context, backend, args, policy, &plan, err) < 0)
         return -1;
-    bool carries = !backend->takes_policy;
+    bool carries = !backend->takes_policy || backend->is_elsewhere;
     SBX_AUTO_CARGO struct sbx_cargo *cargo = NULL;
     if (carries && sbx_carry_survey(context, policy, !backend->is_posix, &cargo, err) < 0)
         return -1;

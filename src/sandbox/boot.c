@@ -30,6 +30,7 @@ struct sbx_spec sbx_spec_from_request(const json_t *request)
         .unenforced = json_object_get(request, "unenforced"),
         .policy = json_object_get(request, "policy"),
         .tools_dir = sbx_json_string(request, "tools_dir"),
+        .cluster = json_object_get(request, "cluster"),
     };
 }
 
@@ -56,6 +57,13 @@ static size_t audit_guest_event(struct sbx_supervisor *self, json_t *event)
     return json_dumpb(event, NULL, 0, JSON_COMPACT) + 100;
 }
 
+static void check_machine(struct sbx_supervisor *self, struct sbx_error *err)
+{
+    SBX_LOCKED(&self->mutex);
+    if (self->machine && self->backend->check_machine)
+        self->backend->check_machine(self->machine, err);
+}
+
 /* This call lasts as long as the guest does. */
 static void follow_guest(void *pointer)
 {
@@ -72,6 +80,7 @@ static void follow_guest(void *pointer)
                 sbx_audit_add(&self->audit, "guest_events_cut", NULL, NULL);
     }
     SBX_AUTO_BUF struct sbx_buf words = {0};
+    check_machine(self, &err);
     sbx_supervisor_add_last_words(self, &words);
     sbx_supervisor_end(self, "%s%s", err.message, sbx_buf_text(&words));
 }

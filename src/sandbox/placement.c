@@ -81,6 +81,47 @@ static int check_region(const char *region, const char *preferred, json_t *plan,
     return sbx_hint(err, "use a server there, or leave preferred_region out");
 }
 
+static int place_here(const struct sbx_config *config, const struct sbx_backend *backend,
+                      const char *rule, json_t *plan, struct sbx_error *err)
+{
+    json_t *declared = json_object_get(plan, "declared");
+    if (check_isolation(backend, rule, err) < 0 ||
+        check_labels(config->values[SBX_SET_MACHINE_LABELS],
+                     json_object_get(declared, "required_labels"), err) < 0 ||
+        check_region(sbx_config_text(config, SBX_SET_REGION),
+                     sbx_json_string(declared, "preferred_region"), plan, err) < 0)
+        return -1;
+    json_object_set_new(declared, "placement",
+                        json_pack("{s:s, s:O*, s:O*}", "host", "local", "region",
+                                  config->values[SBX_SET_REGION], "labels",
+                                  config->values[SBX_SET_MACHINE_LABELS]));
+    return 0;
+}
+
+static int leave_to_cluster(const struct sbx_config *config, const char *rule, json_t *plan,
+                            struct sbx_error *err)
+{
+    json_t *const *values = config->values;
+    json_t *runtime_class = rule ? values[SBX_SET_KUBERNETES_MICROVM_CLASS] : NULL;
+    if (rule && !runtime_class) {
+        sbx_fail(err, SBX_NO_CAPACITY,
+                 "by the rule \"%s\" this needs microvm isolation, and no RuntimeClass is known to "
+                 "make virtual machines",
+                 rule);
+        return sbx_hint(err, "name one in the kubernetes_microvm_class setting");
+    }
+    json_t *declared = json_object_get(plan, "declared");
+    json_t *cluster = json_pack(
+        "{s:O*, s:O*, s:O*, s:O*, s:O*, s:O*, s:O*}", "context", values[SBX_SET_KUBERNETES_CONTEXT],
+        "namespace", values[SBX_SET_KUBERNETES_NAMESPACE], "image",
+        values[SBX_SET_KUBERNETES_IMAGE], "wine_image", values[SBX_SET_KUBERNETES_WINE_IMAGE],
+        "boot_timeout_ms", values[SBX_SET_KUBERNETES_BOOT_TIMEOUT], "runtime_class", runtime_class,
+        "ttl_ms", json_object_get(plan, "ttl_ms"));
+    json_object_update(cluster, declared);
+    json_object_set_new(declared, "placement", json_object());
+    return json_object_set_new(plan, "cluster", cluster) < 0 ? sbx_fail_memory(err) : 0;
+}
+
 int sbx_place(const struct sbx_config *config, const struct sbx_backend *backend,
               const json_t *options, json_t *plan, struct sbx_error *err)
 {
@@ -98,23 +139,23 @@ int sbx_place(const struct sbx_config *config, const struct sbx_backend *backend
     const char *rule = NULL;
     enum sbx_network network = sbx_network_from_name(sbx_json_string(plan, "network"));
     if (sbx_isolation_rule(config, declared, network, &rule, err) < 0 ||
-        check_isolation(backend, rule, err) < 0 ||
-        check_labels(config->values[SBX_SET_MACHINE_LABELS],
-                     json_object_get(options, "required_labels"), err) < 0 ||
-        check_region(sbx_config_text(config, SBX_SET_REGION),
-                     sbx_json_string(options, "preferred_region"), plan, err) < 0)
+        (backend->is_elsewhere ? leave_to_cluster(config, rule, plan, err)
+                               : place_here(config, backend, rule, plan, err)) < 0)
         return -1;
     json_object_del(declared, "isolation"); /* a status has the one that it got */
     sbx_json_set_text(declared, "isolation_rule", rule);
-    json_object_set_new(declared, "placement",
-                        json_pack("{s:s, s:O*, s:O*}", "host", "local", "region",
-                                  config->values[SBX_SET_REGION], "labels",
-                                  config->values[SBX_SET_MACHINE_LABELS]));
     return 0;
+}
+
+static bool is_here(const json_t *record)
+{
+    return sbx_json_string(json_object_get(record, "placement"), "host");
 }
 
 int sbx_check_affinity(const json_t *record, const json_t *neighbour, struct sbx_error *err)
 {
+    if (!is_here(record) || !is_here(neighbour))
+        return 0;
     size_t index = 0;
     const json_t *key = NULL;
     json_array_foreach(json_object_get(record, "anti_affinity_keys"), index, key) {

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <netinet/tcp.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -14,6 +13,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/posix/fd.h"
+#include "base/posix/tcp_table.h"
 #include "base/text.h"
 #include "net/sockets.h"
 
@@ -63,68 +63,6 @@ int sbx_jail_dial(pid_t init, int port, struct sbx_stream **out, struct sbx_erro
     return sbx_stream_from_fd(fd, out, err);
 }
 
-/* A line of /proc/PID/net/tcp */
-struct row {
-    const char *address; /* in hexadecimal, a word at a time in the machine's byte order */
-    long port;
-    long peer_port;
-    long state;
-    const char *inode;
-};
-
-static bool parse_row(char *line, struct row *row)
-{
-    char *fields[12];
-    char *rest = NULL;
-    for (size_t i = 0; i < SBX_COUNT(fields); i++)
-        if (!(fields[i] = strtok_r(i ? NULL : line, " ", &rest)))
-            return false;
-    char *port = strchr(fields[1], ':');
-    const char *peer_port = strchr(fields[2], ':');
-    if (!port || !peer_port)
-        return false;
-    *port = '\0';
-    *row = (struct row){fields[1], strtol(port + 1, NULL, 16), strtol(peer_port + 1, NULL, 16),
-                        strtol(fields[3], NULL, 16), fields[9]};
-    return true;
-}
-
-/* `visit` returns false when it has seen enough of a table. Listeners come first in each. */
-static void read_table(pid_t init, const char *name, bool (*visit)(void *, const struct row *),
-                       void *context)
-{
-    char line[256];
-    snprintf(line, sizeof line, "/proc/%d/net/%s", init, name);
-    FILE *table = fopen(line, "re");
-    struct row row;
-    while (table && fgets(line, sizeof line, table) &&
-           (!parse_row(line, &row) || visit(context, &row)))
-        continue;
-    if (table)
-        fclose(table);
-}
-
-static bool add_listener(void *ports, const struct row *row)
-{
-    static const char *const near[] = {"00000000",
-                                       "0100007F",
-                                       "00000000000000000000000000000000",
-                                       "00000000000000000000000001000000",
-                                       "0000000000000000FFFF00000100007F",
-                                       NULL};
-    if (row->state == TCP_LISTEN && sbx_matches_one_of(row->address, near))
-        json_array_append_new(ports, json_integer(row->port));
-    return row->state == TCP_LISTEN;
-}
-
-json_t *sbx_jail_listening_ports(pid_t init)
-{
-    json_t *ports = json_array();
-    read_table(init, "tcp", add_listener, ports);
-    read_table(init, "tcp6", add_listener, ports);
-    return ports;
-}
-
 struct search {
     int from;
     int to;
@@ -132,7 +70,7 @@ struct search {
     size_t entries;
 };
 
-static bool find_socket(void *context, const struct row *row)
+static bool find_socket(void *context, const struct sbx_tcp_row *row)
 {
     struct search *search = context;
     if (row->port == search->from && row->peer_port == search->to)
@@ -182,9 +120,9 @@ static json_t *name_of(long pid)
 json_t *sbx_jail_find_client(pid_t init, int from, int to)
 {
     struct search search = {from, to};
-    read_table(init, "tcp", find_socket, &search);
+    sbx_read_tcp_table(init, "tcp", find_socket, &search);
     if (!*search.link)
-        read_table(init, "tcp6", find_socket, &search);
+        sbx_read_tcp_table(init, "tcp6", find_socket, &search);
     SBX_AUTO_BUF struct sbx_buf pids = {0};
     if (*search.link)
         add_children(&search, init, &pids);

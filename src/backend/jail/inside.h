@@ -12,7 +12,5 @@ int sbx_jail_socket(int init, int family, int type, int protocol);
 /* Connects to a port of its loopback. SBX_NOT_FOUND if nothing listens there. */
 int sbx_jail_dial(pid_t init, int port, struct sbx_stream **out, struct sbx_error *err);
 
-/* The ports on which a connection to the loopback would be taken, as an array of numbers. */
-json_t *sbx_jail_listening_ports(pid_t init);
 /* The name of the program that has connected from one port of the loopback to another, or NULL. */
 json_t *sbx_jail_find_client(pid_t init, int from, int to);

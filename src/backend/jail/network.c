@@ -3,14 +3,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "backend/jail/attempts.h"
 #include "backend/jail/firewall.h"
 #include "backend/jail/inside.h"
 #include "backend/jail/published.h"
 #include "backend/jail/slirp.h"
+#include "backend/posix/attempts.h"
+#include "backend/posix/proxying.h"
 #include "base/posix/fd.h"
 #include "base/text.h"
-#include "net/proxy.h"
 #include "net/server.h"
 
 struct sbx_jail_network {
@@ -23,22 +23,6 @@ struct sbx_jail_network {
     struct sbx_server *proxy_server;
     struct sbx_published *published;
 };
-
-static int read_rules(const struct sbx_spec *spec, struct sbx_proxy *proxy, struct sbx_error *err)
-{
-    proxy->rules.allows_unlisted = spec->network != SBX_NETWORK_ALLOWLIST;
-    proxy->flags = spec->network == SBX_NETWORK_ON ? "--network blocklist " : "";
-    return sbx_host_rules_read(&proxy->rules, json_object_get(spec->traffic, "allow"),
-                               json_object_get(spec->traffic, "block"), err) < 0
-               ? -1
-               : sbx_upstreams_from_environment(&proxy->upstreams, err);
-}
-
-static void free_rules(struct sbx_proxy *proxy)
-{
-    sbx_host_rules_free(&proxy->rules);
-    sbx_upstreams_free(&proxy->upstreams);
-}
 
 /* `why` is what keeps slirp4netns from running. */
 static void fall_back_to_proxy(struct sbx_spec *spec, const struct sbx_error *why)
@@ -61,11 +45,7 @@ int sbx_jail_network_probe(struct sbx_spec *spec, struct sbx_error *err)
         fall_back_to_proxy(spec, &why);
     else
         return 0;
-    SBX_AUTO(free_rules) struct sbx_proxy trial = {0};
-    if (read_rules(spec, &trial, err) < 0)
-        return -1;
-    json_object_set_new(spec->traffic, "upstream", sbx_upstreams_describe(&trial.upstreams));
-    return 0;
+    return sbx_proxying_probe(spec, err);
 }
 
 static int open_socket(void *context, int family)
@@ -87,38 +67,16 @@ static void record_request(void *context, const json_t *request)
     sbx_attempts_add_request(&((struct sbx_jail_network *)context)->attempts, request);
 }
 
-static bool allows_hosts_loopback(const struct sbx_host_rules *rules)
-{
-    for (size_t i = 0; i < rules->allowed.count; i++)
-        if (sbx_names_loopback(&rules->allowed.patterns[i].endpoint))
-            return true;
-    return false;
-}
-
-static json_t *describe_proxy(const struct sbx_jail_network *self)
-{
-    static const char *const names[] = {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"};
-    bool takes_loopback = allows_hosts_loopback(&self->proxy.rules);
-    const char *exceptions = takes_loopback ? NULL : "localhost,127.0.0.1,::1";
-    json_t *variables = json_pack("{s:s*, s:s*, s:s}", "no_proxy", exceptions, "NO_PROXY",
-                                  exceptions, "NODE_USE_ENV_PROXY", "1");
-    for (size_t i = 0; i < SBX_COUNT(names); i++)
-        json_object_set_new(variables, names[i],
-                            sbx_json_format("http://127.0.0.1:%d", self->proxy_port));
-    return json_pack("{s:o, s:s, s:o}", "server", sbx_json_format("127.0.0.1:%d", self->proxy_port),
-                     "bypass", takes_loopback ? "<-loopback>" : "localhost;127.0.0.1", "env",
-                     variables);
-}
-
 static int start_proxy(struct sbx_jail_network *self, const struct sbx_spec *spec,
                        struct sbx_machine *machine, struct sbx_error *err)
 {
-    if (read_rules(spec, &self->proxy, err) < 0)
+    if (sbx_proxying_begin(spec, &self->proxy, err) < 0)
         return -1;
     int listener = sbx_listen_on_loopback(&self->proxy.inside, &self->proxy_port, err);
     if (listener < 0)
         return sbx_fail_within(err, "the sandbox's proxy");
-    json_object_set_new(machine->greeting, "proxy", describe_proxy(self));
+    json_object_set_new(machine->greeting, "proxy",
+                        sbx_proxying_describe(&self->proxy, self->proxy_port));
     return sbx_server_start(listener, sbx_proxy_serve, &self->proxy, &self->proxy_server, err);
 }
 
@@ -187,7 +145,7 @@ void sbx_jail_network_stop(struct sbx_jail_network *network)
     sbx_published_stop(network->published);
     sbx_server_stop(network->proxy_server);
     sbx_firewall_stop(network->firewall);
-    free_rules(&network->proxy);
+    sbx_proxying_end(&network->proxy);
     sbx_activity_free(&network->attempts.activity);
     sbx_close_fd(&network->init_handle);
     free(network);

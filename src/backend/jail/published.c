@@ -5,6 +5,7 @@
 #include "backend/jail/inside.h"
 #include "base/clock.h"
 #include "base/posix/fd.h"
+#include "base/posix/tcp_table.h"
 #include "net/port.h"
 
 /* The kernel has no event for a socket that begins to listen. */
@@ -38,7 +39,7 @@ static void report(const struct sbx_published *self, const struct entry *entry)
 /* Returns whether all are ready. */
 static bool look(struct sbx_published *self)
 {
-    SBX_AUTO_JSON json_t *listening = sbx_jail_listening_ports(self->init);
+    SBX_AUTO_JSON json_t *listening = sbx_listening_ports(self->init);
     bool all = true;
     for (struct entry *entry = self->entries; entry < self->entries + self->count; entry++) {
         bool was_ready = entry->is_ready;

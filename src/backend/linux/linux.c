@@ -17,6 +17,7 @@
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/posix/fd.h"
+#include "base/posix/tcp_table.h"
 #include "base/system.h"
 #include "base/text.h"
 
@@ -314,7 +315,7 @@ static int linux_dial(struct sbx_machine *machine, int port, struct sbx_stream *
 
 static json_t *linux_listening_ports(struct sbx_machine *machine)
 {
-    return sbx_jail_listening_ports(((struct linux_machine *)machine)->jail.init);
+    return sbx_listening_ports(((struct linux_machine *)machine)->jail.init);
 }
 
 static void keep_changes(struct linux_machine *self)

@@ -17,6 +17,7 @@
 #include "backend/wine/trace.h"
 #include "base/clock.h"
 #include "base/posix/fd.h"
+#include "base/posix/tcp_table.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "wire/activity.h"
@@ -250,7 +251,7 @@ static int wine_dial(struct sbx_machine *machine, int port, struct sbx_stream **
 
 static json_t *wine_listening_ports(struct sbx_machine *machine)
 {
-    return sbx_jail_listening_ports(((struct wine_machine *)machine)->jail.init);
+    return sbx_listening_ports(((struct wine_machine *)machine)->jail.init);
 }
 
 static void wine_destroy(const char *folder, struct sbx_machine *machine)

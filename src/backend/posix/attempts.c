@@ -1,4 +1,4 @@
-#include "backend/jail/attempts.h"
+#include "backend/posix/attempts.h"
 
 #include "base/clock.h"
 #include "base/text.h"

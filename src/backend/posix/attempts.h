@@ -1,5 +1,5 @@
-/* The record of a jail's attempts to reach out, as its firewall and its proxy report them: in the
- * audit log, in its activity, and to the commands that are running. */
+/* The record of a sandbox's attempts to reach out, as its firewall and its proxy report them: in
+ * the audit log, in its activity, and to the commands that are running. */
 #pragma once
 
 #include "backend/backend.h"

@@ -1,0 +1,32 @@
+"""Pods that never come to run a command."""
+
+from cluster.settings import HUB
+from cluster.using import kubectl, pods
+from harness import wait_until
+
+
+def test_an_unschedulable_pod_is_no_capacity_with_the_schedulers_reason(sbx):
+    why = sbx.error("create", "--cpu-millis", 900_000, status=125, code="no_capacity")
+    assert "0/2 nodes are available: 2 Insufficient cpu" in why
+    assert not pods(sbx)
+
+
+def test_a_failed_pull_is_named(sbx):
+    why = sbx.error("create", "--image", f"{HUB}:1/none:1", status=1, code="not_found")
+    assert "the image could not be pulled" in why and "connection refused" in why
+
+
+def test_a_policy_that_is_accepted_but_not_enforced_is_found_out(sbx):
+    kubectl("create", "namespace", "unenforced")
+    wait_until(lambda: kubectl("get", "serviceaccounts", "-n", "unenforced"), "it can have pods")
+    sbx.env["SBX_KUBERNETES_NAMESPACE"] = "unenforced"
+    project = sbx.folder / "project"
+    project.mkdir()
+    why = sbx.error("job", "--", "touch", "ran", status=125, code="unsupported", cwd=project)
+    assert "yet the pod reached a port that it denies" in why
+    (run,) = (sbx.home / "runs").iterdir()
+    assert [entry["event"] for entry in sbx.audit(run.name)] == [
+        "starting",
+        "start_failed",
+        "stopped",
+    ]
