@@ -26,7 +26,8 @@ NAMES = f"""127.0.0.1 localhost loop.test
 
 
 class Internet:
-    def __init__(self, folder):
+    def __init__(self, folder, more=""):
+        """`more` is shell code that sets up more of it."""
         self.folder = folder
         folder.mkdir()
         (folder / "hosts").write_text(NAMES)
@@ -36,6 +37,7 @@ class Internet:
             ip address add {PUBLIC}/32 dev lo
             ip address add {PRIVATE}/32 dev lo
             mount --bind {folder}/hosts /etc/hosts
+            {more}
             if [ -d /dev/net ]; then mount -t tmpfs none /dev/net; fi"""
         self.prefix = [*in_namespaces(script, "--net"), sys.executable, "-B", __file__, folder]
 
