@@ -130,8 +130,10 @@ sbx_result *sbx_sandbox_detach(sbx_sandbox *sandbox);
  *
  *     sbx_result_text(changes, "changes.%zu.path", i) */
 
-#ifdef __GNUC__
+#if defined __clang__
 #define SBX_PATH(index) __attribute__((format(printf, index, index + 1)))
+#elif defined __GNUC__
+#define SBX_PATH(index) __attribute__((format(gnu_printf, index, index + 1)))
 #else
 #define SBX_PATH(index)
 #endif

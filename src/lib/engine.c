@@ -23,6 +23,7 @@ static int load(struct sbx_config *config, sbx_words settings, struct sbx_error 
     }
     /* A supervisor would write it to the host's stderr. */
     json_decref(SBX_TAKE(config->values[SBX_SET_DEBUG]));
+    json_decref(SBX_TAKE(config->values[SBX_SET_KEEP_ON_EXIT])); /* that is about MCP clients */
     return 0;
 }
 

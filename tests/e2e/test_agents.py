@@ -1,4 +1,4 @@
-"""Agent profiles, with Claude Code's real package and with an agent that tells what it was given."""
+"""Agent profiles, with Claude Code's real package and an agent that tells what it was given."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""--image: from a layout and from Debian's registry on loopback, as root and as an ordinary user."""
+"""--image: from a layout and Debian's registry on loopback, as root and as an ordinary user."""
 
 import base64
 import json

@@ -67,7 +67,10 @@ def test_a_remote_caller_pulls_only_from_public_addresses(sbx, world):
             status = sbx.json("create", "--image", f"{host}:{HONEST}/tool", env=env)
             said = sbx("exec", "--sandbox", status["sandbox"], "cat /mark", env=env).stdout
             assert said == "here\n"
-        assert [path.name for path in sorted(sbx.folder.glob("cache/images/*"))] == ["public", "user"]
+        assert [path.name for path in sorted(sbx.folder.glob("cache/images/*"))] == [
+            "public",
+            "user",
+        ]
 
     # The user is led there, so the trap does work.
     sbx("create", "--image", f"one.test:{MISLEADING}/tool", env={"SBX_CACHE": "other"}, status=None)

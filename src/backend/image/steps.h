@@ -19,7 +19,7 @@ struct sbx_image_step {
 
 /* cache.c. Shows progress, and fails if the step has been cancelled, is overdue, or is about to
  * fill the disk. Takes an sbx_image_step. */
-int sbx_image_keep_going(void *step, struct sbx_error *err);
+int sbx_image_keep_going(void *pointer, struct sbx_error *err);
 /* skopeo or umoci. */
 int sbx_image_find_tool(const char *name, char **path, struct sbx_error *err);
 
