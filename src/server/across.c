@@ -22,9 +22,9 @@ static const struct spanning *find(const struct sbx_op *op)
     return NULL;
 }
 
-bool sbx_can_span_tenants(const struct sbx_op *op)
+bool sbx_can_span_tenants(const struct sbx_op *op, const json_t *given)
 {
-    return find(op);
+    return find(op) && !json_object_get(given, "watch"); /* that would never leave the first */
 }
 
 static void add_items(json_t *whole, const json_t *items, const char *tenant)

@@ -6,7 +6,7 @@
 /* In the store, in place of a tenant. No tenant can have this name. */
 #define SBX_ALL_TENANTS "*"
 
-bool sbx_can_span_tenants(const struct sbx_op *op);
+bool sbx_can_span_tenants(const struct sbx_op *op, const json_t *given);
 
 /* Performs it with each tenant's config in turn: a list is joined, with a `tenant` in each item,
  * and anything else is done by the first that has what it names. */

@@ -89,8 +89,9 @@ int sbx_answer_with_operation(struct sbx_api_call *call, const struct sbx_op *op
         sbx_json_set_text(given, "sandbox", call->sandbox);
 
     struct sbx_order order = {
-        call->tenant, call->token, call->is_admin,
-        op,           given,       .spans_tenants = call->sees_all && sbx_can_span_tenants(op)};
+        call->tenant,   call->token,
+        call->is_admin, op,
+        given,          .spans_tenants = call->sees_all && sbx_can_span_tenants(op, given)};
     struct sbx_sha256 fingerprint;
     struct sbx_operation_id id;
     if (read_key(call, args, &order, &fingerprint, err) < 0 ||
