@@ -9,6 +9,7 @@ from pathlib import Path
 
 import boot
 import desktop_jobs
+import forks
 import installers
 import jobs
 import mcp
@@ -19,7 +20,7 @@ from measure import Sbx
 
 BENCHMARKS = [boot.cold_run, boot.idle_memory, ui.latency, mcp.start_up, mcp.spare]
 BENCHMARKS += [installers.snapshot, installers.install_test, installers.large_diff]
-BENCHMARKS += [jobs.commands, network.proxy]
+BENCHMARKS += [jobs.commands, forks.fork, network.proxy]
 BENCHMARKS += [server.round_trip, server.remote_job, server.many_sandboxes]
 BENCHMARKS += [desktop_jobs.desktop_job]
 

@@ -4,7 +4,8 @@
  * process it also sees what Wine cannot: one that a Linux signal killed, which Wine says exited 0.
  *
  * Descriptor 3 is a socket to the supervisor. The X server writes a line to it when it is ready.
- * After that, each byte from the supervisor is echoed once every death so far is in the log. */
+ * After that, each byte from the supervisor is echoed once every death so far is in the log. When
+ * the supervisor stops writing, everything is ended, and a byte says that the registry is saved. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -106,6 +107,40 @@ static bool answer_supervisor(void)
     return write(SUPERVISOR_FD, &byte, 1) == 1;
 }
 
+static bool is_wine_server(pid_t pid)
+{
+    char text[64];
+    snprintf(text, sizeof text, "/proc/%d/comm", pid);
+    int fd = open(text, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? 0 : read(fd, text, sizeof text - 1);
+    if (fd >= 0)
+        close(fd);
+    text[size > 0 ? size : 0] = '\0';
+    return strncmp(text, "wineserver", strlen("wineserver")) == 0;
+}
+
+/* Wine's server keeps the registry in memory. On SIGTERM it writes that out, and exits. */
+static void halt(void)
+{
+    bool has_server = false;
+    kill(-1, SIGSTOP);
+    DIR *processes = opendir("/proc");
+    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        bool is_server = pid > 1 && is_wine_server(pid);
+        if (pid > 1)
+            kill(pid, is_server ? SIGTERM : SIGKILL);
+        has_server |= is_server;
+    }
+    if (processes)
+        closedir(processes);
+    kill(-1, SIGCONT);
+    while (wait(NULL) > 0)
+        continue;
+    if (has_server)
+        dprintf(SUPERVISOR_FD, ".");
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 3)
@@ -126,8 +161,10 @@ int main(int argc, char **argv)
         if (poll(watched, 2, -1) < 0 ||
             (watched[0].revents && read(watched[0].fd, &signal_info, sizeof signal_info) < 0))
             continue;
-        if (watched[1].revents && !answer_supervisor())
+        if (watched[1].revents && !answer_supervisor()) {
+            halt();
             break;
+        }
     }
     return 1;
 }

@@ -42,6 +42,14 @@ int sbx_backend_find_for_commands(const char *name, const struct sbx_backend **o
     return sbx_hint(err, "`sbx start` gives a desktop, and `sbx exec` runs commands there");
 }
 
+int sbx_backend_check_seals(const struct sbx_backend *backend, struct sbx_error *err)
+{
+    if (backend->seal)
+        return 0;
+    sbx_fail(err, SBX_UNSUPPORTED, "the %s backend has no checkpoints and no forks", backend->name);
+    return sbx_hint(err, "the linux and wine backends have them");
+}
+
 bool sbx_spec_records_refusals(const struct sbx_spec *spec)
 {
     return spec->network == SBX_NETWORK_FIREWALL || sbx_json_bool(spec->traffic, "proxied");

@@ -28,6 +28,9 @@ struct sbx_spec {
     const json_t *policy;  /* for a backend that takes one: policy/policy.h */
     const char *tools_dir; /* likewise, or NULL */
     const json_t *cluster; /* for one that is elsewhere: sandbox/placement.h */
+    /* The files to start with, or NULL: a holding (workspace/layer_store.h) that `seal` made. */
+    const json_t *origin;
+    bool resumes; /* the origin is this sandbox's own, and its folders are there already */
 };
 
 /* What ties a sandbox's traffic to its commands. From any thread, until the machine is destroyed.
@@ -110,6 +113,15 @@ struct sbx_backend {
     json_t *(*listening_ports)(struct sbx_machine *machine);
     /* Fails with what has become of a machine whose guest is gone, if it knows. */
     int (*check_machine)(struct sbx_machine *machine, struct sbx_error *err);
+    /* Both or neither; checkpoints and forks need them. The first changes nothing. The second is
+     * `destroy`, but adds the machine's files to `origin` as layers, with the store locked. If it
+     * fails, a machine can still resume from `origin`. */
+    int (*check_seal)(const struct sbx_boot *boot, struct sbx_machine *machine,
+                      struct sbx_error *err);
+    int (*seal)(const struct sbx_boot *boot, struct sbx_machine *machine, json_t *origin,
+                struct sbx_error *err);
+    /* What layers would lie on today, which must be an origin's `base`. NULL if there is none. */
+    char *(*name_base)(void);
     /* The end of its log, to explain a guest that died. */
     void (*add_last_words)(struct sbx_machine *machine, struct sbx_buf *out);
     /* Adds sentences on what a failed command ran into. `state` is the guest's reply, if it gave
@@ -148,6 +160,8 @@ int sbx_backend_find_for_commands(const char *name, const struct sbx_backend **o
 /* Refuses a spec that the backend or this host would have to weaken. */
 int sbx_backend_admit(const struct sbx_backend *backend, struct sbx_spec *spec,
                       struct sbx_error *err);
+
+int sbx_backend_check_seals(const struct sbx_backend *backend, struct sbx_error *err);
 
 /* Whether what it stops is recorded: behind a firewall or a proxy. */
 bool sbx_spec_records_refusals(const struct sbx_spec *spec);

@@ -10,7 +10,39 @@ enum {
 
 bool sbx_same_stamp(const struct sbx_stamp *a, const struct sbx_stamp *b)
 {
-    return (S_ISDIR(a->mode) && S_ISDIR(b->mode)) || memcmp(a, b, sizeof *a) == 0;
+    return (S_ISDIR(a->mode) && S_ISDIR(b->mode)) ||
+           (a->mode == b->mode && a->size == b->size && a->inode == b->inode &&
+            a->modified == b->modified && (a->changed == b->changed || !a->changed || !b->changed));
+}
+
+int sbx_folder_append(struct sbx_folder *stack, struct sbx_folder layer)
+{
+    while (stack->below)
+        stack = stack->below;
+    struct sbx_folder *place = stack->fd < 0 ? stack : (stack->below = malloc(sizeof *place));
+    if (!place) {
+        sbx_folder_close(&layer);
+        return -1;
+    }
+    *place = layer;
+    return 0;
+}
+
+int sbx_folder_underlay(struct sbx_folder *stack, const char *path)
+{
+    struct sbx_folder layer;
+    if (sbx_folder_open(path, true, &layer) < 0)
+        return -1;
+    layer.is_sealed = true;
+    return sbx_folder_append(stack, layer);
+}
+
+bool sbx_folder_mentions(const struct sbx_folder *folder, const char *name)
+{
+    struct sbx_folder unfiltered = *folder;
+    struct sbx_stamp stamp;
+    unfiltered.is_ours = false;
+    return sbx_stamp_of(&unfiltered, name, &stamp) < 0 || stamp.mode;
 }
 
 int sbx_folder_of(const struct sbx_folder *root, const char *path, struct sbx_folder *out)

@@ -31,7 +31,7 @@ struct sbx_stamp {
     uint64_t size;
     uint64_t inode;
     uint64_t modified; /* nanoseconds since 1970 */
-    uint64_t changed;
+    uint64_t changed;  /* zero, and not compared, in a sealed layer: linking to a file moves it */
 };
 
 /* Any two folders are the same. */
@@ -44,6 +44,11 @@ struct sbx_folder {
     bool is_ours; /* so permissions that the sandbox took away are lent back while it is open */
     mode_t mode_to_restore;
     int turn; /* on Windows, the handle behind sbx_folder_try_turn() */
+    /* On Linux, the same folder in lower layers. Reading sees them all, as an overlay would show
+     * them; writing goes to this one, which must not be sealed. */
+    struct sbx_folder *below;
+    bool is_sealed;
+    bool ends_on_other; /* a layer below has no folder there: as good as an opaque mark */
 };
 
 #define SBX_NO_FOLDER ((struct sbx_folder){.fd = -1})
@@ -51,6 +56,10 @@ struct sbx_folder {
 void sbx_folder_close(struct sbx_folder *folder);
 
 int sbx_folder_open(const char *path, bool is_ours, struct sbx_folder *out);
+/* Puts a sealed layer at the bottom of `stack`, which may be no folder yet. */
+int sbx_folder_underlay(struct sbx_folder *stack, const char *path);
+/* Whether it has anything of this name, if only an overlay's mark of removal. */
+bool sbx_folder_mentions(const struct sbx_folder *folder, const char *name);
 /* These two succeed, with no folder, where there is a link, a file or nothing. */
 int sbx_folder_enter(const struct sbx_folder *parent, const char *name, struct sbx_folder *out);
 /* The folder that holds `path`, which is relative. */

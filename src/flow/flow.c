@@ -31,15 +31,18 @@ int sbx_flow_boot(struct sbx_flow *flow, const char *name, const char *subject, 
     SBX_AUTO_JSON json_t *plan = NULL;
     if (sbx_plan_sandbox(flow->context, flow->options, &plan, err) < 0)
         return -1;
+    const char *checkpoint = sbx_json_string(plan, "from");
     flow->result = json_pack("{s:i, s:s, s:n, s:n, s:s, s:s?, s:s, s:b, s:[], s:[], s:[]}",
                              "schema", SBX_SCHEMA, "flow", name, "verdict", "reason", "app",
                              subject, "args", sbx_json_string(flow->options, "args"), "started_at",
-                             sbx_timestamp_text(sbx_wall_clock()).text, "clean_machine", true,
-                             "files", "screenshots", "steps");
+                             sbx_timestamp_text(sbx_wall_clock()).text, "clean_machine",
+                             !checkpoint, "files", "screenshots", "steps");
     if (json_object_update(flow->result, own) < 0)
         return sbx_fail_memory(err);
     flow->timeline.result = flow->result;
-    sbx_step(&flow->timeline, "boot a clean machine");
+    json_object_set(flow->result, "from", json_object_get(plan, "from"));
+    sbx_step(&flow->timeline, "boot %s%s", checkpoint ? "from checkpoint " : "a clean machine",
+             checkpoint ? checkpoint : "");
     if (sbx_session_start(flow->context, plan, &flow->session, err) < 0)
         return -1;
     flow->timeline.session = flow->session;

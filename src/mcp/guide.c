@@ -19,7 +19,8 @@ static const char about_code[] =
     "then sandbox_exec. Files and background processes last between commands, and a note says when "
     "policy stopped one. A dangerous one is refused or waits for the user; do not reword it to get "
     "past that. sandbox_changes lists your edits, and sandbox_apply brings them to the "
-    "user's folder. sandbox_list shows the running sandboxes, the user's included. ";
+    "user's folder. To try ideas side by side, sandbox_fork, then sandbox_apply with children. "
+    "sandbox_list shows the running sandboxes, the user's included. ";
 static const char about_all[] =
     "Calls go to the sandbox that you started last unless they name another, and yours end when "
     "you "

@@ -91,8 +91,10 @@ void sbx_mcp_adopt(struct sbx_mcp_sandboxes *self, struct sbx_session *session,
                    struct sbx_approver owner)
 {
     SBX_LOCKED(&self->mutex);
-    free(self->fallback);
-    self->fallback = sbx_copy(session->id);
+    if (!session->is_fork) {
+        free(self->fallback);
+        self->fallback = sbx_copy(session->id);
+    }
     struct sbx_mcp_known *entry = find_or_add(self, session->id);
     if (entry && owner.ask) /* failing that, it is as if nobody listened */
         sbx_approvals_listen(self->home, session->id, owner, &entry->listener, NULL);
@@ -107,7 +109,7 @@ char *sbx_mcp_default_sandbox(struct sbx_mcp_sandboxes *self)
     SBX_LOCKED(&self->mutex);
     forget_ended(self);
     const struct sbx_mcp_known *entry = self->known;
-    while (entry && !entry->session)
+    while (entry && (!entry->session || entry->session->is_fork))
         entry = entry->next;
     return sbx_copy(entry ? entry->id : self->fallback);
 }

@@ -74,7 +74,7 @@ const struct sbx_op sbx_op_run = {
     .params =
         SBX_PARAMS(&app, &exe, &sbx_param_args, &console, &wait, &timeout, &test, &collect,
                    &provision, &sbx_param_no_debugger, &sbx_param_keep, &sbx_param_keep_on_failure,
-                   &sbx_param_open, &sbx_param_junit, SBX_MACHINE_PARAMS),
+                   &sbx_param_open, &sbx_param_junit, &sbx_param_from, SBX_MACHINE_PARAMS),
     .audience = SBX_FOR_MCP,
     .run = run_app,
     .render = sbx_render_summary,

@@ -6,8 +6,8 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "flow/apply.h"
 #include "flow/carry.h"
+#include "flow/swarm.h"
 #include "ops/remote.h"
 #include "ops/table.h"
 #include "policy/roots.h"
@@ -27,6 +27,15 @@ static const struct sbx_param ignored = {
     "ignored", NULL, "Also the files that git ignores", {SBX_BOOL}};
 static const struct sbx_param commits = {
     "commits", NULL, "Only the commits", {SBX_BOOL}, .audience = SBX_FOR_MCP};
+
+static const struct sbx_param children = {
+    "children",
+    NULL,
+    "Its running children's changes instead, where they do not overlap",
+    {SBX_BOOL},
+    .audience = SBX_FOR_MCP};
+static const struct sbx_param child = {"child", "ID|NAME", "Likewise, of just these children",
+                                       .traits = SBX_REPEATED, .audience = SBX_FOR_MCP};
 
 /* A sandbox that may have ended. */
 struct subject {
@@ -155,7 +164,8 @@ static int list_changes(const struct sbx_request *request, json_t **result, stru
     SBX_AUTO_JSON json_t *found = new_result(&subject);
     if (sbx_workspace_review(subject.workspace, with_patch,
                              request->context->audience == SBX_FOR_LOCAL, request->context->cancel,
-                             found, err) < 0)
+                             found, err) < 0 ||
+        (!with_patch && sbx_add_overlaps(request->context, subject.id, found, err) < 0))
         return -1;
     return sbx_json_give(SBX_TAKE(found), result, err);
 }
@@ -175,7 +185,8 @@ const struct sbx_op sbx_op_changes = {
     .name = "changes",
     .group = SBX_GROUP_INSIDE,
     .summary = "List what a sandbox changed in its workspace",
-    .details = "It marks what apply would hold back, and what the host has changed too. Nothing "
+    .details = "It marks what apply would hold back, and what the host or another child has "
+               "changed too. Nothing "
                "under .git is listed, but new commits are.",
     .examples = SBX_EXAMPLES("sbx changes", "sbx changes --patch | git apply"),
     .params = SBX_PARAMS(&patch, &sandbox),
@@ -226,6 +237,11 @@ static int read_paths(const struct sbx_request *request, const char *workspace, 
     return 0;
 }
 
+static bool is_for_children(const json_t *args)
+{
+    return sbx_json_bool(args, "children") || json_object_get(args, "child");
+}
+
 static int apply(const struct sbx_request *request, json_t **result, struct sbx_error *err)
 {
     SBX_AUTO(subject_free) struct subject subject = {0};
@@ -237,7 +253,10 @@ static int apply(const struct sbx_request *request, json_t **result, struct sbx_
     struct sbx_apply_request choice = {json_object_get(request->args, "paths") ? named : NULL,
                                        sbx_json_bool(request->args, "ignored"),
                                        .commits_only = sbx_json_bool(request->args, "commits")};
-    if (sbx_apply(request->context, subject.run, subject.workspace, choice, done, err) < 0)
+    if ((is_for_children(request->args)
+             ? sbx_apply_children(request->context, subject.id,
+                                  json_object_get(request->args, "child"), choice, done, err)
+             : sbx_apply(request->context, subject.run, subject.workspace, choice, done, err)) < 0)
         return -1;
     return sbx_json_give(SBX_TAKE(done), result, err);
 }
@@ -247,7 +266,16 @@ static int check_apply(const json_t *args, struct sbx_error *err)
     if (sbx_json_bool(args, "commits") &&
         (json_object_get(args, "paths") || sbx_json_bool(args, "ignored")))
         return sbx_fail(err, SBX_INVALID_REQUEST, "--commits takes no files");
+    if (is_for_children(args) && json_object_get(args, "paths")) {
+        sbx_fail(err, SBX_INVALID_REQUEST, "paths are applied from one sandbox at a time");
+        return sbx_hint(err, "name the child with --sandbox");
+    }
     return 0;
+}
+
+static int status_of_apply(const json_t *result)
+{
+    return json_array_size(json_object_get(result, "conflicts")) > 0;
 }
 
 const struct sbx_op sbx_op_apply = {
@@ -260,14 +288,16 @@ const struct sbx_op sbx_op_apply = {
                "until you name them.",
     .examples =
         SBX_EXAMPLES("sbx apply", "sbx apply src README.md", "sbx apply .vscode/tasks.json"),
-    .params = SBX_PARAMS(&paths, &ignored, &commits, &sandbox),
+    .params = SBX_PARAMS(&paths, &ignored, &commits, &children, &child, &sandbox),
     .audience = SBX_FOR_MCP,
     .check = check_apply,
     .run = apply,
     .render = sbx_render_applied,
+    .exit_status = status_of_apply,
     .tools =
         SBX_TOOLS({"apply", SBX_TOOLSET_CODE, SBX_DESTRUCTIVE | SBX_IDEMPOTENT | SBX_NEEDS_ROOTS,
-                   "Only the user can release what it holds back."}),
+                   "Only the user can release what it holds back.",
+                   "For each conflict, apply that path from the child you choose."}),
     .fields = SBX_FIELDS({"applied", "array"}, {"held_back", "array"}, {"commits", "array"}),
 };
 

@@ -58,7 +58,7 @@ const struct sbx_op sbx_op_detonate = {
     .examples = SBX_EXAMPLES("sbx detonate invoice.exe --open",
                              "sbx detonate update.js --network firewall --duration 5m --full"),
     .params = SBX_PARAMS(&file, &sbx_param_args, &duration, &full, &every, &sbx_param_open,
-                         &network, SBX_MACHINE_PARAMS_BUT_NETWORK),
+                         &sbx_param_from, &network, SBX_MACHINE_PARAMS_BUT_NETWORK),
     .audience = SBX_FOR_MCP,
     .check = check,
     .run = detonate,

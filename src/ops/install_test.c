@@ -79,9 +79,10 @@ const struct sbx_op sbx_op_install_test = {
         "sbx install-test app.msi --fail-on-leftovers",
         "sbx install-test setup-2.0.exe --upgrade-from setup-1.0.exe --test smoke.cmd",
         "sbx install-test install.cmd --uninstall '\"%SBX_INSTALL_DIR%\\remove.cmd\"'"),
-    .params = SBX_PARAMS(&setup, &args, &uninstall, &uninstall_args, &upgrade_from, &test, &timeout,
-                         &fail_on_leftovers, &sbx_param_exclude, &sbx_param_no_debugger,
-                         &sbx_param_keep, &sbx_param_open, &sbx_param_junit, SBX_MACHINE_PARAMS),
+    .params =
+        SBX_PARAMS(&setup, &args, &uninstall, &uninstall_args, &upgrade_from, &test, &timeout,
+                   &fail_on_leftovers, &sbx_param_exclude, &sbx_param_no_debugger, &sbx_param_keep,
+                   &sbx_param_open, &sbx_param_junit, &sbx_param_from, SBX_MACHINE_PARAMS),
     .audience = SBX_FOR_MCP,
     .check = check,
     .run = test_installer,

@@ -11,7 +11,9 @@
 #include "ops/table.h"
 #include "ops/tunnels.h"
 #include "policy/roots.h"
+#include "sandbox/checkpoints.h"
 #include "sandbox/clearance.h"
+#include "sandbox/family.h"
 #include "sandbox/placement.h"
 
 enum {
@@ -33,9 +35,9 @@ static const struct sbx_param keep = {"keep", NULL, "Leave the sandbox running",
 static const struct sbx_param keep_on_failure = {
     "keep_on_failure", NULL, "Leave the sandbox running if the command fails", {SBX_BOOL}};
 
-#define COMMON_PARAMS                                                                      \
-    SBX_POLICY_PARAMS, &sbx_param_image, &sbx_param_backend, &network, &sbx_param_offline, \
-        &sbx_param_allow, &sbx_param_block, &sbx_param_publish
+#define COMMON_PARAMS                                                                   \
+    SBX_POLICY_PARAMS, &sbx_param_image, &sbx_param_from, &sbx_param_backend, &network, \
+        &sbx_param_offline, &sbx_param_allow, &sbx_param_block, &sbx_param_publish
 
 static int check_image_is_taken(const struct sbx_backend *backend, const json_t *args,
                                 struct sbx_error *err)
@@ -45,16 +47,6 @@ static int check_image_is_taken(const struct sbx_backend *backend, const json_t 
         return sbx_hint(err, "that takes the linux backend, here or on a server");
     }
     return 0;
-}
-
-static void admit_later_files(const json_t *policy, json_t *plan)
-{
-    if (json_array_size(json_object_get(policy, "deny_names")) &&
-        sbx_json_string(policy, "workspace") &&
-        !sbx_equal(sbx_json_string(policy, "workspace_mode"), "copy"))
-        sbx_json_append(
-            plan, "unenforced",
-            json_string("deny: a pattern does not cover files that the host makes later"));
 }
 
 /* The workspace need not be the current folder, and what its repository forbids holds too. */
@@ -113,7 +105,7 @@ static int boot(const struct sbx_context *caller, const json_t *args, bool lasts
     if (carries && sbx_carry_survey(context, policy, !backend->is_posix, &cargo, err) < 0)
         return -1;
     if (lasts && !carries)
-        admit_later_files(policy, plan);
+        sbx_admit_later_files(plan);
     SBX_AUTO_SESSION struct sbx_session *session = NULL;
     if (sbx_session_boot(context, plan, &session, err) < 0 ||
         sbx_carry_in(context, session, cargo, err) < 0)
@@ -125,6 +117,10 @@ static int boot(const struct sbx_context *caller, const json_t *args, bool lasts
 static int boot_well_isolated(const struct sbx_context *context, json_t *options,
                               struct sbx_session **out, struct sbx_error *err)
 {
+    if (json_object_get(options, "parent") && !sbx_is_remote(context->config))
+        return sbx_boot_child(context, options, out, err);
+    if (sbx_checkpoint_fill_in(context, options, err) < 0)
+        return -1;
     const struct sbx_backend *stronger =
         sbx_is_remote(context->config) /* which chooses for itself */
             ? NULL
@@ -192,8 +188,8 @@ const struct sbx_op sbx_op_create = {
                "out, or it has been idle for 30 minutes (the idle_minutes setting).",
     .examples = SBX_EXAMPLES("sbx create --workspace . --name work",
                              "sbx create --workspace . --preset node-dev -- npm run dev"),
-    .params = SBX_PARAMS(&startup, &sbx_param_name, &sbx_param_ttl, &sbx_param_exposures,
-                         SBX_SPEC_PARAMS, COMMON_PARAMS, &sbx_param_no_wait),
+    .params = SBX_PARAMS(&startup, &sbx_param_name, &sbx_param_ttl, &sbx_param_parent,
+                         &sbx_param_exposures, SBX_SPEC_PARAMS, COMMON_PARAMS, &sbx_param_no_wait),
     .audience = SBX_FOR_AGENTS,
     .check = sbx_check_exposures,
     .run = create,
@@ -221,8 +217,8 @@ static int choose_workspace(const struct sbx_context *context, json_t *args, str
 /* What the sandbox has to say about itself comes before what the command gave rise to. */
 static void add_sandbox_facts(const json_t *status, json_t *result)
 {
-    static const char *const keys[] = {"sandbox",   "backend", "network",
-                                       "workspace", "image",   "unenforced"};
+    static const char *const keys[] = {"sandbox", "backend", "network",   "workspace",
+                                       "image",   "from",    "unenforced"};
     for (size_t i = 0; i < SBX_COUNT(keys); i++)
         json_object_set(result, keys[i], json_object_get(status, keys[i]));
     json_t *notes = json_deep_copy(json_object_get(status, "notes"));
@@ -264,6 +260,7 @@ static int job(const struct sbx_request *request, json_t **result, struct sbx_er
     SBX_AUTO_SESSION struct sbx_session *session = NULL;
     SBX_AUTO_JSON json_t *outcome = NULL;
     if (choose_workspace(request->context, args, err) < 0 ||
+        sbx_checkpoint_fill_in(request->context, args, err) < 0 ||
         boot(request->context, args, sbx_json_bool(args, "keep"), &session, err) < 0)
         return -1;
     json_object_del(args, "env"); /* the sandbox has them */

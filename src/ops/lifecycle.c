@@ -6,6 +6,7 @@
 #include "ops/remote.h"
 #include "ops/table.h"
 #include "report/terminal.h"
+#include "sandbox/checkpoints.h"
 #include "sandbox/remote/session.h"
 #include "sandbox/state.h"
 #include "wire/tree.h"
@@ -24,7 +25,10 @@ static const struct sbx_param all = {"all", NULL, "Every running sandbox", {SBX_
 
 static int start(const struct sbx_request *request, json_t **result, struct sbx_error *err)
 {
-    const char *wanted = sbx_json_string(request->args, "backend");
+    SBX_AUTO_JSON json_t *options = json_copy((json_t *)request->args);
+    if (sbx_checkpoint_fill_in(request->context, options, err) < 0)
+        return -1;
+    const char *wanted = sbx_json_string(options, "backend");
     const struct sbx_backend *backend = NULL;
     if (wanted && sbx_is_remote(request->context->config))
         sbx_remote_find_backend(request->context, wanted, &backend, err);
@@ -58,6 +62,10 @@ static void render_status(const json_t *status, struct sbx_buf *out)
     if (workspace)
         sbx_line(out, "  workspace   %s (%s)", sbx_json_text(workspace, "path"),
                  sbx_json_text(workspace, "mode"));
+    if (sbx_json_string(status, "parent"))
+        sbx_line(out, "  parent      %s", sbx_json_text(status, "parent"));
+    if (sbx_json_string(status, "from"))
+        sbx_line(out, "  from        checkpoint %s", sbx_json_text(status, "from"));
     sbx_line(out, "  network     %s", sbx_json_text(status, "network"));
     const char *rule = sbx_json_string(status, "isolation_rule");
     sbx_line(out, "  isolation   %s (%s%s)", sbx_json_text(status, "isolation"),
@@ -97,8 +105,8 @@ const struct sbx_op sbx_op_start = {
         "It lives until it is stopped, its time to live runs out, or it has been idle for 30 "
         "minutes (the idle_minutes setting).",
     .examples = SBX_EXAMPLES("sbx start", "sbx start --name build --offline --ttl 1h"),
-    .params = SBX_PARAMS(&sbx_param_name, &sbx_param_ttl, &sbx_param_publish, SBX_MACHINE_PARAMS,
-                         &sbx_param_no_wait),
+    .params = SBX_PARAMS(&sbx_param_name, &sbx_param_ttl, &sbx_param_from, &sbx_param_publish,
+                         SBX_MACHINE_PARAMS, &sbx_param_no_wait),
     .audience = SBX_FOR_AGENTS,
     .run = start,
     .render = render_status,

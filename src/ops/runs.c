@@ -9,6 +9,7 @@
 #include "sandbox/remote/mirror.h"
 #include "sandbox/state.h"
 #include "workspace/changes.h"
+#include "workspace/layer_store.h"
 
 enum {
     DAY_MS = 24 * 60 * 60 * 1000,
@@ -135,11 +136,12 @@ static int collect_garbage(const struct sbx_request *request, json_t **result,
     const char *home = sbx_config_text(config, SBX_SET_HOME);
     int64_t days = sbx_config_int(config, SBX_SET_KEEP_RUNS_DAYS);
     int64_t age = sbx_json_int(request->args, "older_than", days ? days * DAY_MS : SBX_NEVER);
-    SBX_AUTO_JSON json_t *done =
-        json_pack("{s:[], s:[], s:[]}", "cleared", "runs_removed", "cache_removed");
+    SBX_AUTO_JSON json_t *done = json_pack("{s:[], s:[], s:[], s:[]}", "cleared", "runs_removed",
+                                           "layers_removed", "cache_removed");
     SBX_AUTO_JSON json_t *live = NULL;
     if (sbx_state_list_live(home, &live, json_object_get(done, "cleared"), err) < 0 ||
-        remove_old_runs(home, age, json_object_get(done, "runs_removed"), err) < 0)
+        remove_old_runs(home, age, json_object_get(done, "runs_removed"), err) < 0 ||
+        sbx_layers_collect(home, json_object_get(done, "layers_removed"), err) < 0)
         return -1;
     for (const struct sbx_backend *const *backend = sbx_backends; *backend; backend++)
         if ((*backend)->prune_cache &&
@@ -162,6 +164,9 @@ static void render_gc(const json_t *result, struct sbx_buf *out)
         json_array_size(json_object_get(result, "cleared")),
         json_array_size(json_object_get(result, "runs_removed")),
         json_array_size(json_object_get(result, "cache_removed")));
+    size_t layers = json_array_size(json_object_get(result, "layers_removed"));
+    if (layers)
+        sbx_line(out, "Unused layers removed: %zu.", layers);
     size_t revoked = json_array_size(json_object_get(result, "grants_revoked"));
     if (revoked)
         sbx_line(out, "Grants of access to your files revoked: %zu.", revoked);
@@ -171,7 +176,7 @@ static void render_gc(const json_t *result, struct sbx_buf *out)
 const struct sbx_op sbx_op_gc = {
     .name = "gc",
     .group = SBX_GROUP_HOUSEKEEPING,
-    .summary = "Remove what dead sandboxes left, old runs, and unused images",
+    .summary = "Remove what dead sandboxes left, old runs, and unused images and layers",
     .details = "It never touches a running sandbox, the current Wine prefix, or an image that a "
                "sandbox or a checkpoint stands on. On Windows it also revokes the access to "
                "files that AppContainers were granted.",

@@ -20,6 +20,8 @@ const struct sbx_op *const sbx_ops[] = {
     &sbx_op_list,
     &sbx_op_stop,
     &sbx_op_wait,
+    &sbx_op_checkpoint,
+    &sbx_op_fork,
     &sbx_op_pool,
     &sbx_op_push,
     &sbx_op_pull,

@@ -15,6 +15,7 @@ extern const struct sbx_op sbx_op_run, sbx_op_deps, sbx_op_export_test;
 extern const struct sbx_op sbx_op_detonate;
 extern const struct sbx_op sbx_op_start, sbx_op_status, sbx_op_pool, sbx_op_list, sbx_op_stop;
 extern const struct sbx_op sbx_op_job, sbx_op_create;
+extern const struct sbx_op sbx_op_checkpoint, sbx_op_fork;
 extern const struct sbx_op sbx_op_push, sbx_op_pull;
 extern const struct sbx_op sbx_op_exec, sbx_op_launch, sbx_op_proc, sbx_op_errors;
 extern const struct sbx_op sbx_op_install_test, sbx_op_snapshot, sbx_op_diff;
@@ -33,6 +34,8 @@ extern const struct sbx_param sbx_param_sandbox, sbx_param_backend, sbx_param_ar
 extern const struct sbx_param sbx_param_command, sbx_param_argv, sbx_param_cwd, sbx_param_timeout,
     sbx_param_shell, sbx_param_cmd, sbx_param_terminal, sbx_param_name, sbx_param_ttl;
 extern const struct sbx_param sbx_param_window, sbx_param_pid, sbx_param_exclude;
+
+extern const struct sbx_param sbx_param_from, sbx_param_parent;
 
 /* What sbx_plan_sandbox() reads. */
 extern const struct sbx_param sbx_param_network, sbx_param_offline, sbx_param_memory,

@@ -48,6 +48,8 @@ static void add_changes(const json_t *changes, struct sbx_buf *out)
             sbx_buf_printf(&remarks, "%zu files", count);
         else if (sbx_equal(type, "link") || sbx_equal(type, "special"))
             sbx_buf_add_text(&remarks, type);
+        if (sbx_json_string(change, "sandbox"))
+            sbx_buf_add_item(&remarks, "; ", sbx_json_text(change, "sandbox"));
         if (sbx_json_string(change, "held"))
             sbx_buf_add_item(&remarks, "; ", sbx_json_text(change, "held"));
         if (sbx_json_bool(change, "conflict"))
@@ -72,6 +74,23 @@ static void add_commits(const json_t *result, const char *title, struct sbx_buf 
     }
 }
 
+static void add_contested(const json_t *paths, const char *title, struct sbx_buf *out)
+{
+    size_t index = 0;
+    const json_t *one = NULL;
+    json_array_foreach(paths, index, one) {
+        const json_t *ids = json_object_get(one, "sandboxes");
+        SBX_AUTO_BUF struct sbx_buf who = {0};
+        for (size_t i = 0; i < json_array_size(ids); i++)
+            sbx_buf_add_item(&who, ", ", json_string_value(json_array_get(ids, i)));
+        if (sbx_equal(sbx_json_string(one, "reason"), "host"))
+            sbx_buf_add_item(&who, " and ", "the host");
+        if (index == 0)
+            sbx_line(out, "%s", title);
+        sbx_line(out, "  %s  (%s)", sbx_json_text(one, "path"), sbx_buf_text(&who));
+    }
+}
+
 static const char *path_of(const json_t *result)
 {
     return sbx_json_text(json_object_get(result, "workspace"), "path");
@@ -92,6 +111,7 @@ void sbx_render_workspace_changes(const json_t *result, struct sbx_buf *out)
                  path_of(result));
     add_changes(changes, out);
     add_commits(result, "Commits, which apply brings back as:", out);
+    add_contested(json_object_get(result, "overlaps"), "Changed by several children:", out);
     sbx_note_lines(out, result);
 }
 
@@ -105,14 +125,15 @@ static void add_held_back(const json_t *result, struct sbx_buf *out)
         return;
     sbx_line(out, "Held back:");
     add_changes(held, out);
+    const char *child = sbx_json_string(json_array_get(held, 0), "sandbox");
+    const char *id = child ? "CHILD" : sbx_json_text(result, "sandbox");
     if (ignored)
-        sbx_line(out, "For the ignored files: sbx apply --sandbox %s --ignored",
-                 sbx_json_text(result, "sandbox"));
+        sbx_line(out, "For the ignored files: sbx apply --sandbox %s --ignored", id);
     if (ignored < json_array_size(held))
         sbx_line(
             out,
             "For what the host would execute, once you have read it: sbx apply --sandbox %s PATH",
-            sbx_json_text(result, "sandbox"));
+            id);
 }
 
 void sbx_render_applied(const json_t *result, struct sbx_buf *out)
@@ -130,6 +151,9 @@ void sbx_render_applied(const json_t *result, struct sbx_buf *out)
         sbx_line(out, "Dropped, being no ordinary file, folder or link:");
     add_changes(dropped, out);
     add_held_back(result, out);
+    add_contested(
+        json_object_get(result, "conflicts"),
+        "Not applied, as several changed them; choose with sbx apply --sandbox ID PATH:", out);
 }
 
 void sbx_render_unapplied(const json_t *result, struct sbx_buf *out)

@@ -31,6 +31,7 @@ struct sbx_spec sbx_spec_from_request(const json_t *request)
         .policy = json_object_get(request, "policy"),
         .tools_dir = sbx_json_string(request, "tools_dir"),
         .cluster = json_object_get(request, "cluster"),
+        .origin = json_object_get(request, "origin"),
     };
 }
 
@@ -79,6 +80,11 @@ static void follow_guest(void *pointer)
                 (spent += audit_guest_event(self, message.json)) >= GUEST_AUDIT_BUDGET)
                 sbx_audit_add(&self->audit, "guest_events_cut", NULL, NULL);
     }
+    sbx_lock(&self->mutex);
+    bool was_dismissed = self->is_guest_dismissed;
+    sbx_unlock(&self->mutex);
+    if (was_dismissed)
+        return;
     SBX_AUTO_BUF struct sbx_buf words = {0};
     check_machine(self, &err);
     sbx_supervisor_add_last_words(self, &words);
@@ -116,6 +122,8 @@ static int register_sandbox(struct sbx_supervisor *self, struct sbx_error *err)
         sbx_json_set_bool(record, "queued", true);
     json_object_update(record, json_object_get(request, "declared"));
     json_object_set(record, "pool", json_object_get(request, "pool"));
+    json_object_set(record, "parent", json_object_get(request, "parent"));
+    json_object_set(record, "from", json_object_get(request, "from"));
     if (self->spec.policy)
         json_object_set_new(record, "policy", sbx_policy_describe(self->spec.policy));
     sbx_lock(&self->mutex);
@@ -126,7 +134,8 @@ static int register_sandbox(struct sbx_supervisor *self, struct sbx_error *err)
     SBX_AUTO_FREE char *run = sbx_run_folder(self->home, self->id);
     if (sbx_state_register(self->home, record, &self->lock, err) < 0 ||
         sbx_audit_open(&self->audit, run, err) < 0 ||
-        sbx_audit_add(&self->audit, "starting", json_deep_copy(record), err) < 0)
+        sbx_audit_add(&self->audit, "starting", json_deep_copy(record), err) < 0 ||
+        sbx_supervisor_hold_origin(self, err) < 0 || sbx_supervisor_join_parent(self, err) < 0)
         return -1;
     return sbx_supervisor_accept_clients(self, err);
 }
@@ -145,7 +154,7 @@ static int greet_guest(struct sbx_supervisor *self, struct sbx_stream *channel,
     }
     if (sbx_peer_connect(channel, "the guest", &self->guest, err) == 0 &&
         sbx_peer_ask(self->guest, "hello", params, patience, &self->guest_facts, err) == 0)
-        return sbx_thread_start(follow_guest, self, NULL, err);
+        return sbx_thread_start(follow_guest, self, &self->follower, err);
     if (err->code == SBX_INVALID_REQUEST || err->code == SBX_CANCELLED)
         return -1;
     SBX_AUTO_BUF struct sbx_buf words = {0};
@@ -163,7 +172,8 @@ static int leave_queue(struct sbx_supervisor *self, struct sbx_error *err)
                : 0;
 }
 
-static int start_machine(struct sbx_supervisor *self, struct sbx_call *call, struct sbx_error *err)
+int sbx_supervisor_start_machine(struct sbx_supervisor *self, struct sbx_call *call,
+                                 struct sbx_error *err)
 {
     SBX_AUTO_FREE char *folder = sbx_live_folder(self->home, self->id);
     SBX_AUTO_FREE char *run = sbx_run_folder(self->home, self->id);
@@ -221,7 +231,7 @@ static int end_boot(struct sbx_supervisor *self, int status, struct sbx_error *e
 static void boot_unattended(void *self)
 {
     struct sbx_error err;
-    if (end_boot(self, start_machine(self, NULL, &err), &err) < 0)
+    if (end_boot(self, sbx_supervisor_start_machine(self, NULL, &err), &err) < 0)
         sbx_supervisor_end(self, "%s", err.message);
 }
 
@@ -231,7 +241,7 @@ static int boot_for(struct sbx_supervisor *self, struct sbx_call *call, struct s
     sbx_cancel_watch(sbx_call_cancellation(call), &watch);
     int status = sbx_cancel_check(sbx_call_cancellation(call), err) < 0
                      ? -1
-                     : start_machine(self, call, err);
+                     : sbx_supervisor_start_machine(self, call, err);
     sbx_cancel_unwatch(sbx_call_cancellation(call), &watch);
     return end_boot(self, status, err);
 }

@@ -59,6 +59,7 @@ int sbx_supervisor_status(struct sbx_supervisor *self, struct sbx_call *call, js
                           struct sbx_error *err)
 {
     sbx_lock(&self->mutex);
+    sbx_supervisor_await_sealing(self);
     bool running = self->phase == SBX_RUNNING && !*self->reason;
     const char *state = running ? "running" : self->phase == SBX_BOOTING ? "starting" : "stopping";
     SBX_AUTO_JSON json_t *status = json_deep_copy(self->record);
@@ -67,6 +68,7 @@ int sbx_supervisor_status(struct sbx_supervisor *self, struct sbx_call *call, js
     json_object_set_new(status, "idle_timeout_ms",
                         self->idle_limit && self->is_kept ? json_integer(self->idle_limit)
                                                           : json_null());
+    self->status_readers += running && status;
     sbx_unlock(&self->mutex);
     if (!status)
         return sbx_fail(err, SBX_CONFLICT, "this sandbox has not booted");
@@ -85,6 +87,9 @@ int sbx_supervisor_status(struct sbx_supervisor *self, struct sbx_call *call, js
         if (!sbx_json_bool(health, "healthy"))
             sbx_json_set_text(status, "state", "unresponsive");
         json_object_set_new(status, "guest", health);
+        SBX_LOCKED(&self->mutex);
+        if (--self->status_readers == 0 && self->phase == SBX_SEALING)
+            sbx_wake_all(&self->changed);
     }
     return sbx_json_give(SBX_TAKE(status), result, err);
 }
@@ -235,6 +240,9 @@ static const struct {
     {"activity", sbx_supervisor_activity},
     {"ready", sbx_supervisor_ready},
     {"withdraw", sbx_supervisor_withdraw},
+    {"seal", sbx_supervisor_seal},
+    {"bequeath", sbx_supervisor_bequeath},
+    {"adopt", sbx_supervisor_adopt},
 };
 
 int sbx_supervisor_dispatch(void *context, struct sbx_call *call, json_t **result,

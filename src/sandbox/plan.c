@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "policy/presets.h"
 #include "policy/traffic.h"
+#include "sandbox/checkpoints.h"
 #include "sandbox/placement.h"
 #include "sandbox/remote/order.h"
 #include "sandbox/remote/session.h"
@@ -16,7 +17,7 @@ enum {
     LONGEST_NAME = 63
 };
 
-static int check_name(const char *name, struct sbx_error *err)
+int sbx_check_sandbox_name(const char *name, struct sbx_error *err)
 {
     if (!name)
         return 0;
@@ -177,7 +178,7 @@ static int make_plan(const struct sbx_context *context, const struct sbx_backend
                      json_t **out, struct sbx_error *err)
 {
     const struct sbx_config *config = context->config;
-    if (check_name(sbx_json_string(options, "name"), err) < 0)
+    if (sbx_check_sandbox_name(sbx_json_string(options, "name"), err) < 0)
         return -1;
     if (sbx_is_remote(config))
         return plan_for_server(context, options, policy, network, out, err);
@@ -208,6 +209,9 @@ static int make_plan(const struct sbx_context *context, const struct sbx_backend
         sbx_place(config, backend, options, plan, err) < 0 ||
         plan_traffic(context, options, network, plan, err) < 0)
         return -1;
+    const char *checkpoint = sbx_json_string(options, "from");
+    if (checkpoint && sbx_plan_from_checkpoint(context, checkpoint, plan, err) < 0)
+        return -1;
     if (backend->has_powershell) /* a spare from before it was added will not do */
         sbx_json_set_bool(plan, "powershell",
                           backend->has_powershell(sbx_json_text(plan, "cache")));
@@ -216,6 +220,17 @@ static int make_plan(const struct sbx_context *context, const struct sbx_backend
         return -1;
     *out = SBX_TAKE(plan);
     return 0;
+}
+
+void sbx_admit_later_files(json_t *plan)
+{
+    const json_t *policy = json_object_get(plan, "policy");
+    if (json_array_size(json_object_get(policy, "deny_names")) &&
+        sbx_json_string(policy, "workspace") &&
+        !sbx_equal(sbx_json_string(policy, "workspace_mode"), "copy"))
+        sbx_json_append(
+            plan, "unenforced",
+            json_string("deny: a pattern does not cover files that the host makes later"));
 }
 
 /* A server chooses its own default, and then `out` stays NULL. */

@@ -12,6 +12,7 @@ enum {
     SEES_HOST = 64, /* what the host has changed must be there for it */
     PRINTS = 128,   /* its streams are a program's output, in which secrets are masked */
     STARTS = 256,   /* a command */
+    CARRIES_IN = 4096,
     LAST_WORDS_WAIT_MS = 1000,
 };
 
@@ -21,7 +22,7 @@ static const struct rule {
 } rules[] = {
     {"push", UPLOADS | AUDITED | SEES_HOST},
     {"pull", DOWNLOADS | AUDITED | SEES_HOST},
-    {"carry_in", UPLOADS | AUDITED},
+    {"carry_in", UPLOADS | AUDITED | CARRIES_IN},
     {"carry_back", DOWNLOADS},
     {"exec", UPLOADS | DOWNLOADS | AUDITED | SEES_HOST | PRINTS | STARTS},
     {"signal", AUDITED},
@@ -170,9 +171,16 @@ static int fail_ended(const struct sbx_supervisor *self, struct sbx_error *err)
     return sbx_hint(err, "its evidence is kept; `sbx runs` lists it");
 }
 
+static int fail_sealed(struct sbx_error *err)
+{
+    sbx_fail(err, SBX_CONFLICT, "a checkpoint or a fork ended the sandbox's processes");
+    return sbx_hint(err, "the sandbox goes on with its files; try again");
+}
+
 static int enter(struct sbx_supervisor *self, struct sbx_error *err)
 {
     SBX_LOCKED(&self->mutex);
+    sbx_supervisor_await_sealing(self);
     if (*self->reason)
         return fail_ended(self, err);
     if (self->is_spare)
@@ -199,7 +207,7 @@ static int bring_up_to_date(struct sbx_supervisor *self,
     int status = step(machine, err);
     SBX_LOCKED(&self->mutex);
     self->machine_users--;
-    if (*self->reason)
+    if (*self->reason || self->phase == SBX_SEALING)
         sbx_wake_all(&self->changed);
     return status;
 }
@@ -209,14 +217,16 @@ static void leave(struct sbx_supervisor *self, int status, struct sbx_error *err
     SBX_LOCKED(&self->mutex);
     /* If the guest has died, the thread that follows it is about to learn why. */
     int64_t deadline = sbx_deadline_in(LAST_WORDS_WAIT_MS);
-    bool lost = status < 0 && sbx_peer_is_closed(self->guest);
+    bool lost = status < 0 && sbx_peer_is_closed(self->guest) && !self->is_guest_dismissed;
     while (lost && !*self->reason && sbx_wait(&self->changed, &self->mutex, deadline))
         continue;
     if (status < 0 && *self->reason)
         fail_ended(self, err);
+    else if (status < 0 && self->is_guest_dismissed)
+        fail_sealed(err);
     self->calls_in_guest--;
     self->idle_since = sbx_now();
-    if (*self->reason)
+    if (*self->reason || self->phase == SBX_SEALING)
         sbx_wake_all(&self->changed);
 }
 
@@ -264,6 +274,8 @@ int sbx_supervisor_relay(struct sbx_supervisor *self, struct sbx_call *call, jso
     }
     if (enter(self, err) < 0)
         return -1;
+    if (rule->traits & CARRIES_IN)
+        self->has_cargo = true;
     int status = carry_out(self, call, rule, result, err);
     leave(self, status, err);
     if (status < 0)

@@ -111,6 +111,13 @@ bool sbx_roster_has_commands(struct sbx_roster *roster)
     return roster->entries;
 }
 
+void sbx_roster_note_all_exited(struct sbx_roster *roster)
+{
+    SBX_LOCKED(&roster->mutex);
+    while (roster->entries)
+        strike(roster, roster->entries);
+}
+
 static json_t *list_commands(void *context)
 {
     struct sbx_roster *roster = context;

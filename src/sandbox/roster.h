@@ -24,6 +24,8 @@ struct sbx_roster_entry *sbx_roster_enter(struct sbx_roster *roster, struct sbx_
  * meanwhile. A command that outlives its call stays on the roster until its process exits. */
 void sbx_roster_leave(struct sbx_roster *roster, struct sbx_roster_entry *entry, json_t *reply);
 void sbx_roster_note_exit(struct sbx_roster *roster, int64_t pid);
+/* When no call is under way. */
+void sbx_roster_note_all_exited(struct sbx_roster *roster);
 
 bool sbx_roster_has_commands(struct sbx_roster *roster);
 

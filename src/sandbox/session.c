@@ -139,7 +139,8 @@ int sbx_session_boot(const struct sbx_context *context, const json_t *plan,
 int sbx_session_start(const struct sbx_context *context, const json_t *plan,
                       struct sbx_session **out, struct sbx_error *err)
 {
-    if (sbx_is_remote(context->config)) /* spares are for this machine */
+    /* Spares are for this machine, and clean. */
+    if (sbx_is_remote(context->config) || json_object_get(plan, "origin"))
         return sbx_session_boot(context, plan, out, err);
     struct sbx_session *session = sbx_claim_spare(context, plan);
     if (!session && sbx_session_boot(context, plan, &session, err) < 0)
@@ -202,6 +203,7 @@ int sbx_session_hand_over(const struct sbx_context *context, struct sbx_session 
     heir->backend = session->backend;
     heir->peer = SBX_TAKE(session->peer);
     heir->owned = tethered;
+    heir->is_fork = session->is_fork;
     context->on_keep(context->user, SBX_TAKE(heir));
     return 0;
 }

@@ -19,6 +19,7 @@ struct sbx_session {
     struct sbx_peer *peer;
     struct sbx_remote *server; /* NULL if the supervisor is on this machine */
     bool owned;                /* it ends when this is closed */
+    bool is_fork; /* just made, and so not the one that a request without `sandbox` means */
 };
 
 #define SBX_AUTO_SESSION SBX_AUTO(sbx_session_close)
@@ -34,6 +35,11 @@ int sbx_plan_sandbox(const struct sbx_context *context, const json_t *options, j
 int sbx_plan_for_commands(const struct sbx_context *context, const struct sbx_backend *backend,
                           const json_t *options, json_t *policy, json_t **out,
                           struct sbx_error *err);
+
+/* For a sandbox that outlasts one command: says what its patterns cannot deny. */
+void sbx_admit_later_files(json_t *plan);
+/* Accepts NULL. */
+int sbx_check_sandbox_name(const char *name, struct sbx_error *err);
 
 /* Boots a sandbox that this session owns. */
 int sbx_session_boot(const struct sbx_context *context, const json_t *plan,

@@ -13,11 +13,12 @@ enum sbx_phase {
     SBX_BOOTING,
     SBX_BOOT_FAILED,
     SBX_RUNNING,
+    SBX_SEALING, /* its machine is being replaced */
     SBX_STOPPED
 };
 
 struct sbx_supervisor {
-    /* Set while booting, and constant afterwards */
+    /* Set while booting, and constant afterwards but for what sealing.c replaces */
     json_t *request;
     const char *home;
     const char *id;
@@ -27,8 +28,12 @@ struct sbx_supervisor {
     struct sbx_listener *listener;
     struct sbx_machine *head_start;
     struct sbx_peer *guest;
+    struct sbx_thread *follower; /* of the guest */
+    struct sbx_peer *parent;
+    struct sbx_call *call_to_parent;
     json_t *guest_facts;
     json_t *machine_facts;
+    json_t *sealed; /* the origin that it has made of itself, or NULL */
     char system[64];
     char address[48]; /* or empty */
 
@@ -36,6 +41,7 @@ struct sbx_supervisor {
     struct sbx_roster roster;
     struct sbx_cancel ending;
     _Atomic int64_t commands; /* so far */
+    atomic_bool has_cargo;    /* a workspace or injected files were sent to its guest */
 
     struct sbx_mutex mutex;
     struct sbx_condition changed;
@@ -51,11 +57,14 @@ struct sbx_supervisor {
     int64_t idle_limit; /* 0 is none */
     int64_t idle_since;
     struct sbx_hearing *hearings; /* of the commands that wait for approval */
+    bool is_guest_dismissed;      /* so its end is not the sandbox's */
+    int children;
     int calls_in_guest;
     int machine_users;          /* who are using it without the mutex */
     struct sbx_tunnel *tunnels; /* oldest first */
     int tunnel_connections;
-    int stop_requests; /* that have not had their answer */
+    int status_readers; /* who may ask the guest */
+    int stop_requests;  /* that have not had their answer */
 };
 
 /* One client's connection. */
@@ -83,12 +92,33 @@ int sbx_supervisor_claim(struct sbx_supervisor *self, const void *client, struct
 
 /* boot.c */
 sbx_supervisor_method sbx_supervisor_boot;
+/* `call` hears of its progress, unless that is NULL. */
+int sbx_supervisor_start_machine(struct sbx_supervisor *self, struct sbx_call *call,
+                                 struct sbx_error *err);
 /* "the guest died; its last words were: …" and the like. */
 void sbx_supervisor_add_last_words(struct sbx_supervisor *self, struct sbx_buf *out);
 
 /* methods.c; the context is an sbx_client */
 sbx_call_handler sbx_supervisor_dispatch;
 sbx_supervisor_method sbx_supervisor_status;
+
+/* sealing.c */
+sbx_supervisor_method sbx_supervisor_seal;
+/* Refuses if its files cannot be passed on. */
+int sbx_supervisor_check_cargo(const struct sbx_supervisor *self, struct sbx_error *err);
+/* Returns when it is not being sealed. The mutex is held. */
+void sbx_supervisor_await_sealing(struct sbx_supervisor *self);
+/* Keeps the layers that it lies on from being collected, while its live folder lasts. */
+int sbx_supervisor_hold_origin(struct sbx_supervisor *self, struct sbx_error *err);
+/* After that: removes those that nothing else needs. */
+void sbx_supervisor_release_layers(struct sbx_supervisor *self);
+
+/* kinship.c */
+sbx_supervisor_method sbx_supervisor_bequeath;
+sbx_supervisor_method sbx_supervisor_adopt;
+int sbx_supervisor_join_parent(struct sbx_supervisor *self, struct sbx_error *err);
+/* Once it is ending. */
+void sbx_supervisor_await_children(struct sbx_supervisor *self);
 
 /* activity.c */
 sbx_supervisor_method sbx_supervisor_activity;

@@ -89,11 +89,12 @@ static const char *await_end(struct sbx_supervisor *self)
     while (!*self->reason) {
         /* While it is busy this is only when to look again, so no call need wake us. */
         bool may_idle = self->idle_limit && (self->is_kept || self->is_spare);
-        int64_t since = self->calls_in_guest ? sbx_now() : self->idle_since;
+        bool is_busy = self->calls_in_guest || self->children || self->phase == SBX_SEALING;
+        int64_t since = is_busy ? sbx_now() : self->idle_since;
         int64_t idle_end = may_idle ? since + self->idle_limit : SBX_NEVER;
         if (sbx_now() >= self->expires)
             return "its time to live ran out";
-        if (sbx_now() >= idle_end && !self->calls_in_guest)
+        if (sbx_now() >= idle_end && !is_busy)
             return "it was idle for too long";
         sbx_wait(&self->changed, &self->mutex, SBX_MIN(self->expires, idle_end));
     }
@@ -103,7 +104,7 @@ static const char *await_end(struct sbx_supervisor *self)
 static void destroy(struct sbx_supervisor *self)
 {
     sbx_lock(&self->mutex);
-    while (self->phase == SBX_BOOTING || self->machine_users)
+    while (self->phase == SBX_BOOTING || self->phase == SBX_SEALING || self->machine_users)
         sbx_wait(&self->changed, &self->mutex, SBX_NEVER); /* a boot has been cancelled */
     struct sbx_machine *machine = SBX_TAKE(self->machine);
     sbx_unlock(&self->mutex);
@@ -114,12 +115,14 @@ static void destroy(struct sbx_supervisor *self)
     if (self->guest)
         sbx_peer_interrupt(self->guest);
     self->backend->destroy(folder, machine);
+    sbx_supervisor_await_children(self);
     sbx_audit_add(&self->audit, "stopped",
                   json_pack("{s:o}", "reason", sbx_json_from_text(self->reason)), NULL);
     sbx_audit_close(&self->audit);
     struct sbx_error err;
     if (sbx_state_unregister(self->home, self->id, &self->lock, &err) < 0)
         sbx_debug(SBX_DEBUG_INFO, "%s", err.message);
+    sbx_supervisor_release_layers(self);
     SBX_AUTO_FREE char *evidence = sbx_run_folder(self->home, self->id);
     if (self->is_spare) /* nothing happened in it */
         sbx_remove_tree(evidence, NULL);

@@ -56,6 +56,7 @@ static struct sbx_tunnel **find(struct sbx_supervisor *self, const char *name)
 static struct sbx_machine *borrow_machine(struct sbx_supervisor *self)
 {
     SBX_LOCKED(&self->mutex);
+    sbx_supervisor_await_sealing(self);
     struct sbx_machine *machine =
         self->phase == SBX_RUNNING && !*self->reason ? self->machine : NULL;
     self->machine_users += machine != NULL;
@@ -66,7 +67,7 @@ static void give_machine_back(struct sbx_supervisor *self)
 {
     SBX_LOCKED(&self->mutex);
     self->machine_users--;
-    if (*self->reason)
+    if (*self->reason || self->phase == SBX_SEALING)
         sbx_wake_all(&self->changed);
 }
 

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "workspace/commits.h"
+#include "workspace/descent.h"
 #include "workspace/guarded.h"
 #include "workspace/holds.h"
 #include "workspace/journal.h"
@@ -51,7 +52,8 @@ static int recover(struct sbx_workspace_store *store, const char **note, struct 
     SBX_AUTO_VISIT struct sbx_visit visit = SBX_NO_VISIT;
     if (!store->files.own)
         return 0;
-    return sbx_visit_begin(&store->files, &visit, err) < 0
+    return sbx_visit_begin(&store->files, &visit, err) < 0 ||
+                   sbx_descent_begin(store, &visit, err) < 0
                ? -1
                : sbx_journal_recover(store->folder, &visit, note);
 }
@@ -103,7 +105,7 @@ static size_t decide(struct sbx_changes *changes, size_t place, const char *bloc
     bool makes_folder = S_ISDIR(change->own.mode);
     if (!change->held)
         change->held = blocked;
-    if (makes_folder && change->host.mode)
+    if ((makes_folder && change->host.mode) || sbx_equal(change->held, SBX_HELD_AS_CONFLICT))
         blocked = change->held;
     bool takes_any = false;
     bool takes_all = !(change->flags & SBX_HOLDS_MORE);
@@ -153,6 +155,18 @@ static void describe(const struct sbx_changes *changes, json_t *result)
     }
 }
 
+static void hold_contested(const json_t *contested, struct sbx_changes *changes)
+{
+    for (size_t i = 0; contested && i < changes->count; i++) {
+        struct sbx_change *change = &changes->items[i];
+        SBX_AUTO_JSON json_t *path = sbx_json_from_text(change->path);
+        if (json_object_get(contested, json_string_value(path)))
+            change->held = SBX_HELD_AS_OVERLAP;
+        else if (change->flags & SBX_CONFLICTS && (!change->held || change->flags & SBX_IS_IMPLIED))
+            change->held = SBX_HELD_AS_CONFLICT;
+    }
+}
+
 static int choose(struct sbx_workspace_store *store, const struct sbx_visit *visit,
                   const struct sbx_apply_request *request, struct sbx_changes *changes,
                   struct sbx_error *err)
@@ -162,6 +176,7 @@ static int choose(struct sbx_workspace_store *store, const struct sbx_visit *vis
     if (take_named(request, changes, err) < 0 ||
         sbx_hold_back(store, visit, request, changes, err) < 0)
         return -1;
+    hold_contested(request->contested, changes);
     for (size_t place = 0; place < changes->count;)
         place = decide(changes, place, NULL);
     return check_conflicts(changes, err);

@@ -26,6 +26,8 @@ struct sbx_apply_request {
                    struct sbx_error *err);
     const void *context;
     bool commits_only;
+    /* If set, its keys are paths to hold back, and conflicts are held back too, not refused. */
+    const json_t *contested;
 };
 
 /* Sets applied[], held_back[] (each change with `held`), dropped[], commits[] and notes[]. On a
@@ -38,3 +40,6 @@ int sbx_workspace_recover(const char *run, struct sbx_error *err);
 
 /* The `held` of a file that git ignores; any other says what the file is. */
 #define SBX_HELD_AS_IGNORED "ignored by git"
+/* These two only with `contested`. */
+#define SBX_HELD_AS_OVERLAP "another child changed it too"
+#define SBX_HELD_AS_CONFLICT "in conflict with the host"

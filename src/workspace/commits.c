@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "workspace/lineage.h"
 #include "workspace/refs.h"
 
 enum {
@@ -57,8 +58,9 @@ static int read_refs(const struct sbx_workspace_store *store, json_t *refs, stru
     SBX_AUTO_FREE char *loose = sbx_relative_join(common, "refs");
     SBX_AUTO_BUF struct sbx_buf packed = {0};
     SBX_AUTO_BUF struct sbx_buf head = {0};
-    if (!loose || sbx_folder_open(part->own, true, &root) < 0 ||
-        sbx_folder_of(&root, loose, &folder) < 0)
+    if (sbx_part_open(part, &root, err) < 0)
+        return -1;
+    if (!loose || sbx_folder_of(&root, loose, &folder) < 0)
         return sbx_fail_os(err, "open the sandbox's repository");
     read_file_of_refs(&root, common, "packed-refs", &packed);
     read_file_of_refs(&root, git, "HEAD", &head);

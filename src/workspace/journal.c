@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "workspace/descent.h"
 
 enum {
     JOURNAL_VERSION = 1,
@@ -252,6 +253,7 @@ static bool enter_as_agreed(const struct sbx_journal *journal, const struct sbx_
     if (S_ISDIR(agreed.own.mode) && hides_host(journal, agreed.path))
         agreed.flags |= SBX_COVERS;
     sbx_ledger_put(journal->visit->ledger, agreed);
+    sbx_note_delivery(journal->visit, agreed.path, &agreed.host);
     return true;
 }
 
@@ -270,7 +272,10 @@ static int roll_forward(struct sbx_journal *journal, struct sbx_error *left_undo
         if (!enter_as_agreed(journal, step) && !*left_undone->message)
             sbx_fail(left_undone, SBX_CONFLICT, "the host changed %s meanwhile", step->change.path);
     }
-    return sbx_ledger_save(visit->ledger, visit->err) < 0 ? -1 : clear(journal, visit->err);
+    return sbx_ledger_save(visit->ledger, visit->err) < 0 ||
+                   sbx_save_deliveries(visit, visit->err) < 0
+               ? -1
+               : clear(journal, visit->err);
 }
 
 /* Where README answers for readme, it must go before that can come. */

@@ -7,6 +7,7 @@
 #include "policy/policy.h"
 #include "workspace/guarded.h"
 #include "workspace/holds.h"
+#include "workspace/lineage.h"
 #include "workspace/system.h"
 
 struct preparation {
@@ -166,19 +167,21 @@ static int fill_part(const struct preparation *self, struct sbx_part *part)
 {
     SBX_AUTO_FOLDER struct sbx_folder host = SBX_NO_FOLDER;
     struct sbx_stamp original = {0};
-    if (!part->own)
+    if (!part->own || self->request->resumes)
         return 0;
     if (part->host &&
         (sbx_folder_open(part->host, false, &host) < 0 || sbx_stamp_of(&host, "", &original) < 0))
         return sbx_fail_os(self->err, "open %s", part->host);
-    if (sbx_make_own_folder(part->own, original.mode, self->request, self->err) < 0)
+    if (sbx_make_own_folder(part->own, original.mode, self->request, self->err) < 0 ||
+        sbx_inherit_part(self->request, part, self->err) < 0)
         return -1;
-    if (!part->is_copy)
+    if (!part->is_copy || !part->host)
         return 0;
 
     SBX_AUTO_VISIT struct sbx_visit visit = SBX_NO_VISIT;
     visit.cancel = self->request->cancel;
-    bool any_size = sbx_json_bool(self->request->policy, "force_sync_large");
+    bool any_size = sbx_json_bool(self->request->policy, "force_sync_large") ||
+                    sbx_holding_part(self->request->origin, sbx_copy_part(part).text);
     if (sbx_visit_begin(part, &visit, self->err) < 0 ||
         (!any_size && sbx_copy_check_size(&visit) < 0) || sbx_copy_update(&visit) < 0)
         return -1;
@@ -212,6 +215,7 @@ static void mount_part(const struct preparation *self, const struct sbx_part *pa
         mount.upper = sbx_copy(part->own);
         mount.work = sbx_format("%s.work", part->own);
     }
+    list->failed |= sbx_lay_mount(self->request, part, &mount, self->err) < 0;
     add_mount(list, mount);
 }
 
@@ -221,7 +225,7 @@ static void mount_git(const struct preparation *self, const struct sbx_part *git
     static const char *const obeyed[] = {"config", "hooks"};
     if (!git->host || (!git->own && !is_direct && sbx_path_within(git->host, self->source)))
         return;
-    if (!git->own) {
+    if (!git->own && !self->request->origin) {
         show(list, git->host);
         return;
     }
@@ -246,6 +250,14 @@ static void mount_masked_index(const struct preparation *self, struct sbx_buf *l
                                      SBX_TAKE(masked)});
 }
 
+/* A volatile overlay leaves a mark there that refuses a second mount. */
+static int make_work_folder(const struct preparation *self, const char *path)
+{
+    return self->request->resumes && sbx_remove_tree(path, self->err) < 0
+               ? -1
+               : sbx_make_folders(path, self->err);
+}
+
 static int plan_mounts(const struct preparation *self, struct sbx_workspace *workspace)
 {
     const struct sbx_part *git = &workspace->store->git;
@@ -268,7 +280,7 @@ static int plan_mounts(const struct preparation *self, struct sbx_workspace *wor
     if (sbx_equal(workspace->mode, "read-only"))
         mount_masked_index(self, &list);
     for (size_t i = 0; i < self->hidden.count; i++)
-        if (!workspace->store->files.is_copy ||
+        if (!workspace->store->files.is_copy || !self->source ||
             !sbx_path_within(self->hidden.items[i], self->source))
             add_mount(&list, (struct sbx_mount){SBX_MOUNT_HIDDEN, sbx_copy(self->hidden.items[i])});
 
@@ -277,7 +289,7 @@ static int plan_mounts(const struct preparation *self, struct sbx_workspace *wor
     if (list.failed)
         return sbx_fail_memory(self->err);
     for (size_t i = 0; i < workspace->mount_count; i++)
-        if (workspace->mounts[i].work && sbx_make_folders(workspace->mounts[i].work, self->err) < 0)
+        if (workspace->mounts[i].work && make_work_folder(self, workspace->mounts[i].work) < 0)
             return -1;
     return 0;
 }
@@ -299,16 +311,20 @@ static int prepare(struct preparation *self, struct sbx_workspace **workspace)
 {
     struct sbx_error *err = self->err;
     SBX_AUTO_JSON json_t *record = NULL;
-    if (sbx_begin_record(self->request->policy, &record, err) < 0)
+    if (sbx_begin_record(self->request->policy, &record, err) < 0 ||
+        sbx_inherit_record(self->request, self->store, record, err) < 0)
         return -1;
     const json_t *repository = json_object_get(record, "repository");
     self->repository = json_is_object(repository) ? repository : NULL;
     self->source = sbx_json_string(record, "source");
-    if (choose_mode(self, record) < 0 ||
+    bool has_mode = sbx_json_string(record, "mode");
+    if ((!has_mode && choose_mode(self, record) < 0) ||
         (self->source &&
-         find_covered(self, sbx_equal(sbx_json_text(record, "mode"), "direct")) < 0))
+         find_covered(self, sbx_equal(sbx_json_text(record, "mode"), "direct")) < 0) ||
+        sbx_find_denied_in_layers(self->request, record, &self->hidden, err) < 0)
         return -1;
-    choose_git_mode(self, record);
+    if (!has_mode)
+        choose_git_mode(self, record);
     /* Mount points are made at these paths, and must not pass for the sandbox's work. */
     for (size_t i = 0; i < self->hidden.count; i++)
         sbx_json_append(record, "left_out", json_string(self->hidden.items[i]));
@@ -318,7 +334,8 @@ static int prepare(struct preparation *self, struct sbx_workspace **workspace)
         fill_part(self, &(*workspace)->store->files) < 0 ||
         fill_part(self, &(*workspace)->store->git) < 0 || find_wired(self, *workspace) < 0 ||
         sbx_checkout_note((*workspace)->store, err) < 0 ||
-        sbx_make_masks((*workspace)->store, self->request->cancel, err) < 0 ||
+        (!self->request->resumes &&
+         sbx_make_masks((*workspace)->store, self->request->cancel, err) < 0) ||
         plan_mounts(self, *workspace) < 0)
         return -1;
     if (sbx_has_windows_names)
@@ -333,14 +350,16 @@ int sbx_workspace_prepare(const struct sbx_workspace_request *request, struct sb
     struct preparation self = {request, .err = err};
     SBX_AUTO_FREE char *store = sbx_store_folder(request->run);
     SBX_AUTO_WORKSPACE struct sbx_workspace *workspace = NULL;
-    if (sbx_remove_tree(store, err) < 0 || sbx_make_folder(store, err) < 0 ||
+    bool is_new = !request->resumes;
+    if ((is_new && (sbx_remove_tree(store, err) < 0 || sbx_make_folder(store, err) < 0)) ||
         sbx_path_resolve(store, &self.store, err) < 0 ||
         sbx_path_resolve(request->home, &self.home, err) < 0)
         return -1;
     sbx_with_slashes(self.home);
     sbx_with_slashes(self.store);
     if (prepare(&self, &workspace) < 0) {
-        sbx_remove_tree(store, NULL);
+        if (is_new)
+            sbx_remove_tree(store, NULL);
         return -1;
     }
     *out = SBX_TAKE(workspace);

@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "workspace/descent.h"
 #include "workspace/guarded.h"
 
 enum {
@@ -88,6 +89,13 @@ static bool conflicts(const struct sbx_change *change, const struct sbx_sighting
                 : change->host.mode != 0;
 }
 
+/* What the sandbox has seen or applied itself is no news from a relative: it may have gone back to
+ * an earlier version since. A file that came to the host and went again leaves no conflict. */
+static bool may_be_delivered(const struct sbx_change *change, const struct sbx_sighting *seen)
+{
+    return conflicts(change, seen) || (!change->host.mode && !(seen && seen->flags & SBX_AGREED));
+}
+
 static int scan_folder(struct sbx_visit *visit, struct level *at, struct sbx_changes *changes);
 
 /* One side at least has a folder. */
@@ -152,13 +160,17 @@ static int scan_entry(struct sbx_visit *visit, struct level *at, const char *nam
     bool is_left_out =
         sbx_is_left_out(visit->part, path) || is_newly_denied(visit, at, &change, seen);
     at->holds_left_out |= is_left_out;
-    if (is_left_out || sbx_is_git_name(name) || is_untouched(&change, seen)) {
+    if (is_left_out || sbx_is_git_name(name) || is_untouched(&change, seen) ||
+        (may_be_delivered(&change, seen) && sbx_is_delivered(visit, &at->own, &change))) {
         at->holds_more |= change.host.mode != 0;
         return 0;
     }
     uint64_t mode = change.own.mode;
     bool has_folder = S_ISDIR(mode) || S_ISDIR(change.host.mode);
-    change.flags = conflicts(&change, seen) ? SBX_CONFLICTS : 0;
+    if (conflicts(&change, seen) && !sbx_host_has_ancestor(visit, &at->host, &change))
+        change.flags |= SBX_CONFLICTS;
+    if (sbx_is_inherited(visit, &at->own, &change))
+        change.flags |= SBX_IS_INHERITED;
     if ((mode && !S_ISREG(mode) && !S_ISLNK(mode) && !S_ISDIR(mode)) ||
         (has_folder && at->depth >= SBX_DEEPEST_FOLDER))
         change.flags |= SBX_IS_SPECIAL;
@@ -188,7 +200,7 @@ int sbx_scan(struct sbx_workspace_store *store, struct sbx_visit *visit, struct 
     struct sbx_part *part = &store->files;
     if (!part->own)
         return 0;
-    if (sbx_visit_begin(part, visit, err) < 0 ||
+    if (sbx_visit_begin(part, visit, err) < 0 || sbx_descent_begin(store, visit, err) < 0 ||
         (!part->is_copy &&
          (sbx_overlay_note(visit, (uint64_t)sbx_json_int(store->record, "since", 0)) < 0 ||
           sbx_ledger_save(visit->ledger, err) < 0)))
@@ -211,5 +223,7 @@ json_t *sbx_change_to_json(const struct sbx_change *change)
                              sbx_json_from_text(change->path), "type", type, "held", change->held);
     if (change->flags & SBX_CONFLICTS)
         sbx_json_set_bool(json, "conflict", true);
+    if (change->flags & SBX_IS_INHERITED)
+        sbx_json_set_bool(json, "inherited", true);
     return json;
 }

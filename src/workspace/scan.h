@@ -10,6 +10,7 @@ enum sbx_change_flag {
     SBX_HOLDS_MORE = 8, /* a folder to be removed, in which the host has something else */
     SBX_IS_NAMED = 16,  /* these two are for apply to set */
     SBX_IS_TAKEN = 32,
+    SBX_IS_INHERITED = 64, /* the sandbox started with it */
 };
 
 /* At least one of the two is there, and at most one is a folder. */
@@ -35,5 +36,5 @@ void sbx_changes_free(struct sbx_changes *changes);
 int sbx_scan(struct sbx_workspace_store *store, struct sbx_visit *visit, struct sbx_changes *out,
              struct sbx_error *err);
 
-/* {kind, change, path, type}, with `held` and `conflict` where they apply. */
+/* {kind, change, path, type}, with `held`, `conflict` and `inherited` where they apply. */
 json_t *sbx_change_to_json(const struct sbx_change *change);

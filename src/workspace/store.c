@@ -6,6 +6,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "policy/policy.h"
+#include "workspace/descent.h"
+#include "workspace/lineage.h"
 
 char *sbx_store_folder(const char *run)
 {
@@ -16,7 +18,7 @@ static int load_part(struct sbx_workspace_store *store, const char *name, const 
                      const char *mode, struct sbx_part *part, struct sbx_error *err)
 {
     *part = (struct sbx_part){host, .is_copy = sbx_equal(mode, "copy"),
-                              .left_out = json_object_get(store->record, "left_out")};
+                              .left_out = json_object_get(store->record, "left_out"), .name = name};
     if (!part->is_copy && !sbx_equal(mode, "overlay"))
         return 0;
     return (part->own = sbx_path_join(store->folder, name)) ? 0 : sbx_fail_memory(err);
@@ -76,6 +78,7 @@ void sbx_workspace_close(struct sbx_workspace **workspace)
         free(mount->source);
         free(mount->upper);
         free(mount->work);
+        sbx_names_free(&mount->layers);
     }
     free(self->mounts);
     sbx_ledger_free(&store->files.ledger);
@@ -95,8 +98,8 @@ int sbx_visit_begin(struct sbx_part *part, struct sbx_visit *visit, struct sbx_e
     visit->err = err;
     if (sbx_ledger_begin(visit->ledger, ledger, err) < 0)
         return -1;
-    if (sbx_folder_open(part->own, true, &visit->own) < 0)
-        return sbx_fail_os(err, "open %s", part->own);
+    if (sbx_part_open(part, &visit->own, err) < 0)
+        return -1;
     /* With the host's folder gone, the sandbox's changes are still worth having. */
     if (part->host && sbx_folder_open(part->host, false, &visit->host) < 0 && errno != ENOENT)
         return sbx_fail_os(err, "open %s", part->host);
@@ -105,6 +108,7 @@ int sbx_visit_begin(struct sbx_part *part, struct sbx_visit *visit, struct sbx_e
 
 void sbx_visit_end(struct sbx_visit *visit)
 {
+    sbx_descent_free(&visit->descent);
     sbx_folder_close(&visit->host);
     sbx_folder_close(&visit->own);
     sbx_ledger_end(&visit->ledger);

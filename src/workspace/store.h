@@ -19,6 +19,7 @@ struct sbx_part {
     const json_t *deny_names;
     struct sbx_ledger ledger;
     const json_t *pinned; /* its keys are paths at which a copy does not follow the host */
+    const char *name;
 };
 
 /* workspace.json holds
@@ -30,6 +31,8 @@ struct sbx_part {
  *   repository        {top, git, common}, or null: see sbx_find_repository()
  *   nested[]          likewise, those within the folder that hold something which is left out
  *   git_mode          overlay or copy if the repository is a part of its own
+ *   family            the run that first sealed these files; absent in that one (descent.h)
+ *   denied_in_layers[]  paths that a pattern denies, and that only its layers have
  *
  * All but `path` have slashes, on Windows too. */
 struct sbx_workspace_store {
@@ -50,6 +53,7 @@ struct sbx_visit {
     bool is_busy; /* a process in the sandbox may remember what the host had earlier */
     const struct sbx_cancel *cancel;
     struct sbx_error *err;
+    struct sbx_descent *descent; /* or NULL */
 };
 
 #define SBX_NO_VISIT ((struct sbx_visit){.host = SBX_NO_FOLDER, .own = SBX_NO_FOLDER})
@@ -104,6 +108,8 @@ int sbx_checkout_mask(struct sbx_workspace_store *store, struct sbx_error *err);
 /* Adds a clause to `why` if `lower` cannot be overlaid with changes kept in `store`. */
 void sbx_find_overlay_obstacle(const char *lower, const char *home, const char *store,
                                struct sbx_buf *why);
+/* The part of that which concerns `store` alone. */
+void sbx_find_upper_obstacle(const char *home, const char *store, struct sbx_buf *why);
 /* Whether this upper folder hides the lower one, rather than add to it. */
 bool sbx_is_opaque(const struct sbx_folder *upper);
 /* Enters in the ledger the paths that are new in the upper folder. */
@@ -111,6 +117,9 @@ int sbx_overlay_note(struct sbx_visit *visit, uint64_t began);
 
 /* uncover.c: lets the host's files show again where the upper folder has no change to them. */
 void sbx_overlay_uncover(struct sbx_visit *visit);
+
+/* Also there: gives the top layer of `parent` a folder, unless something else has that name. */
+void sbx_raise_folder(const struct sbx_folder *parent, const char *name);
 
 /* copy.c */
 /* Refuses a part that is too large to copy unasked. */

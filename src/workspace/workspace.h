@@ -6,10 +6,12 @@
  *                     files.work/      an overlay's own; removing it would slow each job down
  *                     git/             likewise for a repository that lies outside the folder
  *                     *.ledger         what the host had at each path when the sandbox saw it
- *                     carried/         marks one that was sent to the guest (carried.h) */
+ *                     carried/         marks one that was sent to the guest (carried.h)
+ *                     layers.json      the sealed layers below files/ and git/ (lineage.h) */
 #pragma once
 
 #include "base/cancel.h"
+#include "base/fs.h"
 #include "base/json.h"
 
 /* In a run's folder. */
@@ -31,6 +33,7 @@ struct sbx_mount {
     char *source; /* on the host; an overlay's lower folder */
     char *upper;  /* these two only for an overlay */
     char *work;
+    struct sbx_names layers; /* these lie on `source`, top first; it may be read-only too */
 };
 
 struct sbx_workspace {
@@ -54,6 +57,8 @@ struct sbx_workspace_request {
     const struct sbx_cancel *cancel;
     unsigned uid; /* who is to own the sandbox's files, if that is not root */
     unsigned gid;
+    const json_t *origin; /* the files to start with, from sbx_workspace_seal(); or NULL */
+    bool resumes;         /* they are this workspace's own, and it is there already */
 };
 
 /* Before the sandbox starts. It looks at every file only for a copy, or to deny files by name. May
@@ -76,6 +81,12 @@ int sbx_workspace_note(struct sbx_workspace *workspace, struct sbx_error *err);
 /* When the sandbox's processes have gone: notes what the host has at the paths that they changed,
  * and drops the unchanged files of a copy. Without it, changes can still be listed and applied. */
 int sbx_workspace_finish(struct sbx_workspace *workspace, struct sbx_error *err);
+
+/* Instead of that, on Linux, with the store of layers locked: adds its files to `origin`. */
+int sbx_workspace_seal(struct sbx_workspace *workspace, const char *home, json_t *origin,
+                       struct sbx_error *err);
+/* Takes them out again. Returns whether there were any. */
+bool sbx_origin_drop_workspace(json_t *origin);
 
 /* That of a live or ended sandbox. SBX_NOT_FOUND if it has none. */
 int sbx_workspace_open(const char *run, struct sbx_workspace **out, struct sbx_error *err);

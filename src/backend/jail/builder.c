@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/posix/fd.h"
+#include "workspace/layer_store.h"
 
 #define STAGE SBX_HOLLOW_MEMORY
 
@@ -129,6 +130,26 @@ static bool has_room(size_t count)
     return count < SBX_HOLLOW_MOST_LISTED;
 }
 
+static bool mount_on_layers(const struct sbx_place *place, int spot, int lower, const char *more)
+{
+    char options[1024] = "userxattr,lowerdir=";
+    int layers[SBX_MOST_LAYERS];
+    size_t count = 0;
+    while (count < place->layers.count &&
+           (layers[count] = open_plainly(AT_FDCWD, place->layers.items[count], O_PATH)) >= 0) {
+        size_t at = strlen(options);
+        snprintf(options + at, sizeof options - at, "%s:", path_of(layers[count++]).text);
+    }
+    size_t at = strlen(options);
+    snprintf(options + at, sizeof options - at, "%s%s", path_of(lower).text, more);
+    unsigned long flags = MS_NOSUID | MS_NODEV | (place->kind == SBX_PLACE_SEALED ? MS_RDONLY : 0);
+    bool is_mounted = count == place->layers.count &&
+                      mount("sbx", path_of(spot).text, "overlay", flags, options) == 0;
+    while (count)
+        sbx_close_fd(&layers[--count]);
+    return is_mounted;
+}
+
 /* `more` is the rest of its options, starting with a colon or a comma. */
 static bool mount_overlay(struct sbx_builder *self, const struct sbx_place *place, const char *more)
 {
@@ -137,17 +158,16 @@ static bool mount_overlay(struct sbx_builder *self, const struct sbx_place *plac
                                 ? clone_source(self, place, READ_ONLY)
                                 : -2;
     if (lower == -2)
-        lower = open_plainly(AT_FDCWD, place->source, O_PATH);
+        lower = open_plainly(
+            AT_FDCWD, place->kind == SBX_PLACE_SCRATCH ? STAGE "/empty-folder" : place->source,
+            O_PATH);
     else if (lower < 0 || mkdir(staged(self, "lower").text, 0700) < 0 ||
              move_mount(lower, "", AT_FDCWD, staged(self, "lower").text, MOVE_MOUNT_F_EMPTY_PATH) <
                  0)
         return false;
     SBX_AUTO_FD int spot =
         lower < 0 ? -1 : reach(self, place->target, strlen(place->target), S_IFDIR | 0755);
-    char options[256];
-    snprintf(options, sizeof options, "userxattr,lowerdir=%s%s", path_of(lower).text, more);
-    if (spot < 0 || mount("sbx", path_of(spot).text, "overlay",
-                          MS_NOSUID | MS_NODEV | (sealed ? MS_RDONLY : 0), options) < 0)
+    if (spot < 0 || !mount_on_layers(place, spot, lower, more))
         return false;
     if (!(place->traits & SBX_PLACE_FRESH))
         return true;
@@ -191,7 +211,7 @@ static bool add_sealed(struct sbx_builder *self, const struct sbx_place *place)
     if (is_folder(source)) {
         if (mount_overlay(self, place, ":" STAGE "/empty-folder"))
             return true;
-        if (errno == E2BIG || !has_room(self->out->unsealed_count))
+        if (errno == E2BIG || place->layers.count || !has_room(self->out->unsealed_count))
             return false;
         self->out->unsealed[self->out->unsealed_count++] = place;
     }
@@ -208,6 +228,26 @@ static bool fill(int file, const struct sbx_place *place)
     while (count > 0)
         count = sendfile(file, source, NULL, 1 << 30);
     return count == 0 && fchmod(file, (status.st_mode & 0777) | 0600) == 0;
+}
+
+/* Whether the place in hand is in a scratch folder that has layers: it is the sandbox's alone, like
+ * the jail's memory, but may be kept. */
+static bool lies_on_layers(const struct sbx_builder *self, const struct sbx_place *place)
+{
+    const struct sbx_place *holder =
+        sbx_root_find(&(struct sbx_root){self->plan->places, self->index}, place->target);
+    return holder && holder->kind == SBX_PLACE_SCRATCH && holder->layers.count;
+}
+
+/* What the sandbox has put there stays. */
+static bool add_text_unless_there(const struct sbx_builder *self, const struct sbx_place *place)
+{
+    SBX_AUTO_FD int parent = reach_parent(self, place->target);
+    const char *name = strrchr(place->target, '/') + 1;
+    if (parent < 0 || !make(self, parent, name, S_IFREG | 0644))
+        return true;
+    SBX_AUTO_FD int file = open_plainly(parent, name, O_WRONLY);
+    return file >= 0 && fill(file, place);
 }
 
 /* Outside the jail's memory it is mounted on its place, so that it is never written there. */
@@ -231,7 +271,7 @@ static bool add_link(const struct sbx_builder *self, const struct sbx_place *pla
     SBX_AUTO_FD int parent = reach_parent(self, place->target);
     struct stat status;
     return parent >= 0 && fstat(parent, &status) == 0 &&
-           (status.st_dev != self->memory ||
+           ((status.st_dev != self->memory && !lies_on_layers(self, place)) ||
             symlinkat(place->source, parent, strrchr(place->target, '/') + 1) == 0 ||
             errno == EEXIST);
 }
@@ -260,6 +300,8 @@ static bool add(struct sbx_builder *self, const struct sbx_place *place)
     const char *target = place->target;
     switch (place->kind) {
     case SBX_PLACE_SCRATCH:
+        if (place->layers.count)
+            return add_overlay(self, place);
         return make(self, AT_FDCWD, staged(self, SBX_HOLLOW_SCRATCH).text, S_IFDIR | 0755) &&
                attach(self, clone_tree(AT_FDCWD, staged(self, SBX_HOLLOW_SCRATCH).text, INERT),
                       target);
@@ -278,6 +320,7 @@ static bool add(struct sbx_builder *self, const struct sbx_place *place)
     case SBX_PLACE_LINK:
         return add_link(self, place);
     case SBX_PLACE_TEXT:
+        return (lies_on_layers(self, place) ? add_text_unless_there : add_file)(self, place);
     case SBX_PLACE_COPY:
         return add_file(self, place);
     case SBX_PLACE_EMPTY:

@@ -33,6 +33,7 @@ enum {
     WORK_FD,
     ADDITION_FD,
     READ_ONLY_FD,
+    FIRST_LAYER_FD,
 };
 #define BASE_PATH "/proc/self/fd/20"
 #define UPPER_PATH "/proc/self/fd/21"
@@ -86,19 +87,30 @@ static void open_as(const char *path, int number)
     require(!path || (fd >= 0 && dup3(fd, number, O_CLOEXEC) >= 0), "open the sandbox's folders");
 }
 
+/* `rest` is the options that follow the lower folders. */
+static bool try_overlay(const struct sbx_init_plan *plan, const char *rest)
+{
+    char options[1024] = "userxattr,lowerdir=";
+    for (size_t i = 0, at = 0; i <= plan->layers.count; i++) {
+        at += strlen(options + at);
+        if (i < plan->layers.count)
+            snprintf(options + at, sizeof options - at, "/proc/self/fd/%zu:", FIRST_LAYER_FD + i);
+        else
+            snprintf(options + at, sizeof options - at, BASE_PATH ",%s", rest);
+    }
+    return mount("sbx", SBX_JAIL_WRITABLE, "overlay", MS_NOSUID | MS_NODEV, options) == 0;
+}
+
 static void mount_overlay(const struct sbx_init_plan *plan)
 {
-    /* volatile: the changes are thrown away, so unmounting need not wait for the disk. */
-    if (mount("sbx", SBX_JAIL_WRITABLE, "overlay", MS_NOSUID | MS_NODEV,
-              "userxattr,volatile,lowerdir=" BASE_PATH ",upperdir=" UPPER_PATH
-              ",workdir=" WORK_PATH) == 0)
+    /* volatile: unmounting need not wait for the disk. */
+    if (try_overlay(plan, "volatile,upperdir=" UPPER_PATH ",workdir=" WORK_PATH))
         return;
     /* NFS or another overlay cannot hold the changes; memory can. */
-    require(errno == EINVAL && mkdir("/tmp/upper", 0700) == 0 && mkdir("/tmp/work", 0700) == 0 &&
+    require(errno == EINVAL && !plan->layers.count && mkdir("/tmp/upper", 0700) == 0 &&
+                mkdir("/tmp/work", 0700) == 0 &&
                 (!plan->drops_root || chown("/tmp/upper", plan->uid, plan->gid) == 0) &&
-                mount("sbx", SBX_JAIL_WRITABLE, "overlay", MS_NOSUID | MS_NODEV,
-                      "userxattr,lowerdir=" BASE_PATH
-                      ",upperdir=/tmp/upper,workdir=/tmp/work") == 0,
+                try_overlay(plan, "upperdir=/tmp/upper,workdir=/tmp/work"),
             "mount an overlay");
 }
 
@@ -109,6 +121,8 @@ static void mount_folders(const struct sbx_init_plan *plan)
     open_as(plan->work, WORK_FD);
     open_as(plan->addition, ADDITION_FD);
     open_as(plan->read_only, READ_ONLY_FD);
+    for (size_t i = 0; i < plan->layers.count; i++)
+        open_as(plan->layers.items[i], FIRST_LAYER_FD + (int)i);
     require(mount("sbx", "/tmp", "tmpfs", MS_NOSUID | MS_NODEV, "mode=755") == 0 &&
                 mkdir(SBX_JAIL_WRITABLE, 0755) == 0 && mkdir(SBX_JAIL_READ_ONLY, 0755) == 0 &&
                 mkdir(SBX_INIT_ETC, 0755) == 0,
@@ -117,6 +131,8 @@ static void mount_folders(const struct sbx_init_plan *plan)
         mount_overlay(plan);
     else if (plan->base)
         require(mount(BASE_PATH, SBX_JAIL_WRITABLE, NULL, MS_BIND, NULL) == 0, "bind a folder");
+    for (size_t i = 0; i < plan->layers.count; i++)
+        close(FIRST_LAYER_FD + (int)i);
     if (plan->addition)
         require(mkdir(SBX_JAIL_ADDITION, 0755) == 0 &&
                     mount(ADDITION_PATH, SBX_JAIL_ADDITION, NULL, MS_BIND, NULL) == 0,

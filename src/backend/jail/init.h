@@ -8,6 +8,7 @@
 struct sbx_init_plan {
     const char *addition;
     const char *base;
+    struct sbx_names layers;
     const char *upper; /* with `work`, or both NULL */
     const char *work;
     const char *read_only;

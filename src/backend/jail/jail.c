@@ -203,11 +203,11 @@ int sbx_jail_await(struct sbx_jail *jail, struct sbx_error *err)
 int sbx_jail_begin(const struct sbx_jail_plan *plan, struct sbx_jail *jail, struct sbx_error *err)
 {
     SBX_AUTO_NAMES struct sbx_names argv = {0};
-    SBX_AUTO_FREE char *upper = sbx_path_join(plan->scratch, "upper");
-    SBX_AUTO_FREE char *work = sbx_path_join(plan->scratch, "work");
+    SBX_AUTO_FREE char *upper = sbx_path_join(plan->scratch, SBX_JAIL_UPPER);
+    SBX_AUTO_FREE char *work = sbx_path_join(plan->scratch, SBX_JAIL_WORK);
     if (build_arguments(plan, &argv, err) < 0 ||
-        (plan->scratch &&
-         (sbx_jail_make_folder(upper, err) < 0 || sbx_jail_make_folder(work, err) < 0)))
+        (plan->scratch && ((!sbx_exists(upper) && sbx_jail_make_folder(upper, err) < 0) ||
+                           sbx_jail_make_folder(work, err) < 0)))
         return -1;
 
     int lifeline[2];
@@ -224,6 +224,7 @@ int sbx_jail_begin(const struct sbx_jail_plan *plan, struct sbx_jail *jail, stru
     struct sbx_init_plan init = {
         .addition = plan->addition,
         .base = plan->base,
+        .layers = plan->layers,
         .upper = upper,
         .work = work,
         .read_only = plan->read_only,

@@ -19,6 +19,9 @@
 #define SBX_JAIL_READ_ONLY "/tmp/read-only"
 #define SBX_JAIL_ADDITION "/tmp/addition"
 #define SBX_JAIL_HOME "/home/user"
+/* In a plan's `scratch`. The upper folder may be there already. */
+#define SBX_JAIL_UPPER "upper"
+#define SBX_JAIL_WORK "work"
 
 enum {
     SBX_JAIL_MOST_FDS = 4
@@ -34,6 +37,7 @@ struct sbx_jail_plan {
     const char *const *arguments;
     int fds[SBX_JAIL_MOST_FDS]; /* the command's descriptors 0 to 3; -1 is /dev/null */
     const char *addition;       /* another like `read_only`, as SBX_JAIL_ADDITION */
+    struct sbx_names layers;    /* with `scratch`: these lie on `base`, top first */
 };
 
 /* Starts as SBX_NO_JAIL. */

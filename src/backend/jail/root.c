@@ -54,6 +54,7 @@ void sbx_root_add(struct sbx_root *root, struct sbx_place place)
         .traits = place.traits,
         .upper = keep(root, place.upper),
         .work = keep(root, place.work),
+        .layers = place.layers,
     };
 }
 

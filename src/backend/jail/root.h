@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "base/buf.h"
+#include "base/fs.h"
 
 enum sbx_place_kind {
     SBX_PLACE_SCRATCH, /* an empty, writable folder in memory */
@@ -33,6 +33,9 @@ struct sbx_place {
     uint64_t traits;
     const char *upper; /* with `work`; if NULL, writes go to memory */
     const char *work;
+    /* Borrowed. They lie on the source of an overlay or a sealed place, top first. A scratch folder
+     * that has them is an overlay on nothing else. */
+    struct sbx_names layers;
 };
 
 /* Starts zeroed. After a failed allocation it ignores additions and sets `failed`. */

@@ -71,7 +71,7 @@ int sbx_layers_link(const struct sbx_workspace *workspace, const struct sbx_root
 
 /* cp keeps an overlay's marks. In a namespace of our own, it can read what has been made
  * unreadable. */
-static int copy_out(int memory, const char *name, const char *to, struct sbx_error *err)
+int sbx_layers_copy_out(int memory, const char *name, const char *to, struct sbx_error *err)
 {
     SBX_AUTO_FREE char *from = sbx_format("/proc/self/fd/3/%s", name);
     const char *const privileged[] = {"cp", "-aT", from, to, NULL};
@@ -106,7 +106,7 @@ int sbx_layers_save(const struct sbx_workspace *workspace, const struct sbx_root
             continue;
         /* All or nothing: part of the changes must not pass for the whole. */
         SBX_AUTO_FREE char *draft = sbx_format("%s.draft", stored);
-        if (copy_out(memory, name, draft, err) < 0 || sbx_remove_tree(stored, err) < 0 ||
+        if (sbx_layers_copy_out(memory, name, draft, err) < 0 || sbx_remove_tree(stored, err) < 0 ||
             sbx_rename(draft, stored, err) < 0)
             return -1;
     }

@@ -16,3 +16,5 @@ int sbx_layers_link(const struct sbx_workspace *workspace, const struct sbx_root
                     struct sbx_error *err);
 int sbx_layers_save(const struct sbx_workspace *workspace, const struct sbx_root *root, int memory,
                     struct sbx_error *err);
+/* Copies the folder `name` of the jail's memory exactly. */
+int sbx_layers_copy_out(int memory, const char *name, const char *to, struct sbx_error *err);

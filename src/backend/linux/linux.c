@@ -11,6 +11,7 @@
 #include "backend/jail/log.h"
 #include "backend/jail/network.h"
 #include "backend/linux/image_root.h"
+#include "backend/linux/kept.h"
 #include "backend/linux/layers.h"
 #include "backend/linux/sight.h"
 #include "base/debug.h"
@@ -20,6 +21,7 @@
 #include "base/posix/tcp_table.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "workspace/posix/sealing.h"
 
 enum {
     STALLED_GUEST_SECONDS = 60,
@@ -32,6 +34,7 @@ struct linux_machine {
     struct sbx_workspace *workspace;
     struct sbx_image_root *image; /* or NULL */
     struct sbx_sight sight;
+    struct sbx_kept kept;
     struct sbx_cgroups groups;
     struct sbx_jail_network *network;
 
@@ -39,9 +42,9 @@ struct linux_machine {
     struct sbx_jail jail;
     struct sbx_furniture furniture;
     struct sbx_log log;
-    int channel; /* our end, while it starts */
-    bool limits_disk;
-    size_t commands; /* under way, though perhaps without a process yet */
+    int channel;      /* our end, while it starts */
+    int64_t disk_mib; /* 0 is no limit */
+    size_t commands;  /* under way, though perhaps without a process yet */
 };
 
 static int linux_probe(struct sbx_spec *spec, struct sbx_error *err)
@@ -97,8 +100,7 @@ static int post_quota_files(const struct sbx_cgroups *groups, struct sbx_error *
     return sbx_take_fd(&theirs);
 }
 
-static int begin_jail(struct linux_machine *self, const struct sbx_spec *spec,
-                      struct sbx_error *err)
+static int begin_jail(struct linux_machine *self, struct sbx_error *err)
 {
     SBX_AUTO_FREE char *folder = sbx_known_folder(SBX_FOLDER_GUEST);
     SBX_AUTO_FREE char *guest = sbx_path_join(folder, "sbx-guest");
@@ -109,8 +111,7 @@ static int begin_jail(struct linux_machine *self, const struct sbx_spec *spec,
     SBX_AUTO_FD int quota = channel < 0 ? -1 : post_quota_files(&self->groups, err);
     const struct sbx_image_root *image = self->image;
     struct sbx_jail_plan plan = {
-        .hollow = &(struct sbx_hollow){guest, sbx_json_int(spec->policy, "disk_mib", 0),
-                                       image ? &image->base : NULL},
+        .hollow = &(struct sbx_hollow){guest, self->disk_mib, image ? &image->base : NULL},
         .arguments = image ? (const char *[]){"--uid", image->uid, "--gid", image->gid,
                                               "--as-pid-1", SBX_HOLLOW_PROGRAM, NULL}
                            : (const char *[]){"--as-pid-1", SBX_HOLLOW_PROGRAM, NULL},
@@ -144,14 +145,16 @@ static int blame_bubblewrap(struct linux_machine *self, struct sbx_error *err)
 static int start_jail(struct linux_machine *self, const struct sbx_boot *boot,
                       const char *no_overlay, struct sbx_error *err)
 {
-    struct sbx_workspace_request request = {boot->spec->policy, boot->home,   boot->run,
-                                            no_overlay,         boot->cancel, sbx_jail_uid(),
-                                            sbx_jail_gid()};
+    struct sbx_workspace_request request = {
+        boot->spec->policy, boot->home,     boot->run,          no_overlay,         boot->cancel,
+        sbx_jail_uid(),     sbx_jail_gid(), boot->spec->origin, boot->spec->resumes};
+    self->disk_mib = sbx_kept_disk_allowance(boot->home, boot->spec);
     if (sbx_image_root_open(boot, &self->image, err) < 0 ||
-        (!self->jail.init && begin_jail(self, boot->spec, err) < 0) ||
+        (!self->jail.init && begin_jail(self, err) < 0) ||
         sbx_workspace_prepare(&request, &self->workspace, err) < 0 ||
         sbx_layers_check_limit(self->workspace, boot->spec->policy, err) < 0 ||
         sbx_sight_plan(boot, self->workspace, self->image, &self->sight, err) < 0 ||
+        sbx_kept_plan(boot, &self->sight, &self->kept, err) < 0 ||
         sbx_jail_await(&self->jail, err) < 0)
         return -1;
     return sbx_hollow_furnish(self->jail.init, &self->sight.root, &self->furniture, err) < 0
@@ -167,6 +170,7 @@ static void release_jail(struct linux_machine *self)
     sbx_close_fd(&self->channel);
     sbx_log_close(&self->log);
     sbx_sight_free(&self->sight);
+    sbx_kept_free(&self->kept);
     sbx_workspace_close(&self->workspace);
     sbx_image_root_close(SBX_TAKE(self->image));
 }
@@ -178,7 +182,7 @@ static int start_jail_somehow(struct linux_machine *self, const struct sbx_boot 
     if (start_jail(self, boot, NULL, err) == 0)
         return 0;
     const struct sbx_place *failed = self->furniture.failed;
-    if (failed && failed->kind == SBX_PLACE_OVERLAY) {
+    if (failed && failed->kind == SBX_PLACE_OVERLAY && !boot->spec->origin) {
         SBX_AUTO_FREE char *why = sbx_format("the kernel refused one (%s)", err->message);
         release_jail(self);
         return why ? start_jail(self, boot, why, err) : sbx_fail_memory(err);
@@ -228,19 +232,19 @@ static struct linux_machine *new_machine(const struct sbx_spec *spec)
                                        .furniture = SBX_NO_FURNITURE,
                                        .log = SBX_NO_LOG,
                                        .channel = -1,
-                                       .limits_disk = sbx_json_int(spec->policy, "disk_mib", 0)};
+                                       .disk_mib = sbx_json_int(spec->policy, "disk_mib", 0)};
     return self;
 }
 
 static void linux_head_start(const struct sbx_spec *spec, struct sbx_machine **machine)
 {
     /* Control groups come first: the jail's processes could stand in the way of making them.
-     * So does an image, which is its root. */
-    if (json_object_get(spec->policy, "image") || spec->memory_mb ||
+     * So does an image, which is its root, and an origin, which counts against the disk. */
+    if (json_object_get(spec->policy, "image") || spec->origin || spec->memory_mb ||
         sbx_json_int(spec->policy, "cpu_millis", 0) || sbx_json_int(spec->policy, "pids", 0))
         return;
     struct linux_machine *self = new_machine(spec);
-    if (self && begin_jail(self, spec, &(struct sbx_error){0}) < 0)
+    if (self && begin_jail(self, &(struct sbx_error){0}) < 0)
         release_jail(self);
     *machine = (struct sbx_machine *)self;
 }
@@ -254,11 +258,11 @@ static int linux_start(const struct sbx_boot *boot, struct sbx_machine **machine
         return sbx_fail_memory(err);
     *machine = &self->machine;
     if (set_limits(self, boot, err) < 0 || start_jail_somehow(self, boot, err) < 0 ||
-        (self->limits_disk &&
+        (self->disk_mib &&
          sbx_layers_link(self->workspace, &self->sight.root, self->furniture.memory, err) < 0))
         return -1;
     bool must_remount = false;
-    if (sbx_workspace_begin(self->workspace, &must_remount, err) < 0 ||
+    if ((!boot->spec->resumes && sbx_workspace_begin(self->workspace, &must_remount, err) < 0) ||
         (must_remount && sbx_hollow_refresh(&self->furniture, err) < 0))
         return -1;
     if (sbx_jail_network_start(&self->jail, boot, &self->machine, &self->network, err) < 0)
@@ -322,7 +326,7 @@ static void keep_changes(struct linux_machine *self)
 {
     struct sbx_error err;
     sbx_layers_unlock(self->workspace);
-    if ((self->limits_disk &&
+    if ((self->disk_mib &&
          sbx_layers_save(self->workspace, &self->sight.root, self->furniture.memory, &err) < 0) ||
         sbx_workspace_finish(self->workspace, &err) < 0)
         sbx_debug(SBX_DEBUG_INFO, "%s", err.message);
@@ -345,6 +349,38 @@ static void linux_destroy(const char *folder, struct sbx_machine *machine)
     sbx_cgroups_remove(folder);
 }
 
+static int linux_check_seal(const struct sbx_boot *boot, struct sbx_machine *machine,
+                            struct sbx_error *err)
+{
+    const struct linux_machine *self = (struct linux_machine *)machine;
+    if (sbx_equal(self->workspace->mode, "direct")) {
+        sbx_fail(err, SBX_UNSUPPORTED,
+                 "the sandbox writes in place, so it has no files of its own");
+        return sbx_hint(err, "checkpoints and forks need another --workspace-mode than direct");
+    }
+    if (self->image)
+        return sbx_fail(err, SBX_UNSUPPORTED, "a sandbox on an image has no checkpoints or forks");
+    return sbx_sealing_check(boot->home, boot->spec->origin, err) < 0
+               ? -1
+               : sbx_kept_check_room(boot, self->furniture.memory, err);
+}
+
+static int linux_seal(const struct sbx_boot *boot, struct sbx_machine *machine, json_t *origin,
+                      struct sbx_error *err)
+{
+    struct linux_machine *self = (struct linux_machine *)machine;
+    int memory = self->furniture.memory;
+    sbx_jail_destroy(&self->jail);
+    sbx_layers_unlock(self->workspace);
+    bool is_sealed = (!self->disk_mib ||
+                      sbx_layers_save(self->workspace, &self->sight.root, memory, err) == 0) &&
+                     sbx_workspace_seal(self->workspace, boot->home, origin, err) == 0;
+    is_sealed &= sbx_kept_seal(boot, &self->sight, memory, origin, err) == 0;
+    json_decref(SBX_TAKE(machine->facts)); /* so that the workspace is not finished */
+    linux_destroy(boot->folder, machine);
+    return is_sealed ? 0 : -1;
+}
+
 const struct sbx_backend sbx_backend_linux = {
     .name = "linux",
     .summary = "The host's tools on a project, with undo, in namespaces with seccomp",
@@ -364,6 +400,8 @@ const struct sbx_backend sbx_backend_linux = {
     .add_activity = linux_add_activity,
     .dial = linux_dial,
     .listening_ports = linux_listening_ports,
+    .check_seal = linux_check_seal,
+    .seal = linux_seal,
     .add_last_words = linux_add_last_words,
     .diagnose = sbx_linux_diagnose,
     .prune_cache = sbx_image_prune,

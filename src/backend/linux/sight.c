@@ -154,7 +154,9 @@ static void deny(struct sbx_sight *sight, const char *path, const char *rule)
 {
     watch_cover(sight, path);
     const struct sbx_place *holder = sbx_root_find(&sight->root, path);
-    if (sbx_exists(path) || (holder && !sbx_root_shows(&sight->root, path)))
+    bool has_own_files = holder && (holder->layers.count || !sbx_root_shows(&sight->root, path) ||
+                                    !sbx_equal(holder->source, holder->target));
+    if (sbx_exists(path) || has_own_files)
         sbx_root_add(&sight->root, (struct sbx_place){SBX_PLACE_DENIED, path});
     json_array_append_new(sight->denied,
                           json_pack("{s:o, s:s}", "path", sbx_json_from_text(path), "rule", rule));
@@ -165,12 +167,16 @@ static void add_workspace(struct sbx_sight *sight, const struct sbx_workspace *w
 {
     for (size_t i = 0; i < workspace->mount_count; i++) {
         const struct sbx_mount *mount = &workspace->mounts[i];
-        struct sbx_place place = {SBX_PLACE_SHARED, mount->at, mount->source, SBX_PLACE_AS_OWNER};
+        struct sbx_place place = {SBX_PLACE_SHARED, mount->at, mount->source, SBX_PLACE_AS_OWNER,
+                                  .layers = mount->layers};
         if (mount->kind == SBX_MOUNT_OVERLAY) {
             place.kind = SBX_PLACE_OVERLAY;
             place.traits |= SBX_PLACE_FRESH;
             place.upper = in_memory ? NULL : mount->upper;
             place.work = in_memory ? NULL : mount->work;
+        } else if (mount->layers.count) {
+            place.kind = SBX_PLACE_SEALED;
+            place.traits |= SBX_PLACE_FRESH;
         } else if (mount->kind == SBX_MOUNT_READ_ONLY) {
             place.kind = SBX_PLACE_SYSTEM;
         } else if (in_memory) { /* the empty workspace */
@@ -286,7 +292,7 @@ static void hide_private(struct sbx_sight *sight, const char *state)
             deny(sight, path, "credentials");
     }
     /* Other sandboxes' sockets and evidence. */
-    static const char *const parts[] = {"live", "runs"};
+    static const char *const parts[] = {"live", "runs", "layers", "checkpoints"};
     SBX_AUTO_FREE char *resolved = NULL;
     sbx_path_resolve(state, &resolved, NULL);
     for (size_t i = 0; i < SBX_COUNT(parts); i++) {

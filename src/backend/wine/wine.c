@@ -13,9 +13,11 @@
 #include "backend/wine/messages.h"
 #include "backend/wine/powershell.h"
 #include "backend/wine/prefix.h"
+#include "backend/wine/sealing.h"
 #include "backend/wine/stubs.h"
 #include "backend/wine/trace.h"
 #include "base/clock.h"
+#include "base/path.h"
 #include "base/posix/fd.h"
 #include "base/posix/tcp_table.h"
 #include "base/system.h"
@@ -135,7 +137,8 @@ static int start_jail(struct wine_machine *self, const struct sbx_wine *wine,
 {
     SBX_AUTO_FREE char *guest = sbx_known_folder(SBX_FOLDER_GUEST);
     SBX_AUTO_FD int log = sbx_log_open(&self->log, on_log_line, self, err);
-    if (log < 0)
+    SBX_AUTO_NAMES struct sbx_names layers = {0};
+    if (log < 0 || sbx_wine_find_layers(boot, &self->prefix, &layers, err) < 0)
         return -1;
     /* clang-format off */
     const char *setting[] = {
@@ -166,6 +169,7 @@ static int start_jail(struct wine_machine *self, const struct sbx_wine *wine,
         return sbx_fail_memory(err);
     struct sbx_jail_plan plan = {
         .base = self->prefix.path,
+        .layers = layers,
         .scratch = boot->folder,
         .read_only = guest,
         .addition = self->powershell.folder,
@@ -274,6 +278,29 @@ static void wine_destroy(const char *folder, struct sbx_machine *machine)
     free(self);
 }
 
+static int wine_check_seal(const struct sbx_boot *boot, struct sbx_machine *machine,
+                           struct sbx_error *err)
+{
+    return sbx_wine_check_seal(boot, &((struct wine_machine *)machine)->prefix, err);
+}
+
+static int wine_seal(const struct sbx_boot *boot, struct sbx_machine *machine, json_t *origin,
+                     struct sbx_error *err)
+{
+    struct wine_machine *self = (struct wine_machine *)machine;
+    SBX_AUTO_BUF struct sbx_buf words = {0};
+    bool has_halted = sbx_wine_halt(self->init);
+    wine_add_last_words(machine, &words);
+    sbx_json_set_text(origin, "base", sbx_path_name(self->prefix.path));
+    wine_destroy(boot->folder, machine);
+    if (sbx_wine_seal(boot, origin, err) < 0)
+        return -1;
+    return has_halted && !strstr(sbx_buf_text(&words), "could not save registry")
+               ? 0
+               : sbx_fail(err, SBX_INTERNAL, "Wine did not write its registry: %s",
+                          sbx_buf_text(&words));
+}
+
 const struct sbx_backend sbx_backend_wine = {
     .name = "wine",
     .summary = "Windows programs under Wine, on a private desktop, in namespaces with seccomp",
@@ -290,6 +317,9 @@ const struct sbx_backend sbx_backend_wine = {
     .add_activity = wine_add_activity,
     .dial = wine_dial,
     .listening_ports = wine_listening_ports,
+    .check_seal = wine_check_seal,
+    .seal = wine_seal,
+    .name_base = sbx_wine_name_base,
     .add_last_words = wine_add_last_words,
     .diagnose = sbx_wine_diagnose,
     .prune_cache = sbx_prefix_prune,

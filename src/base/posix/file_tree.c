@@ -9,6 +9,7 @@
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
+#include <sys/xattr.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -46,6 +47,9 @@ uint64_t sbx_stamp_clock(void)
 void sbx_folder_close(struct sbx_folder *folder)
 {
     int saved = errno;
+    if (folder->below)
+        sbx_folder_close(folder->below);
+    free(SBX_TAKE(folder->below));
     if (folder->fd >= 0 && folder->mode_to_restore)
         fchmod(folder->fd, folder->mode_to_restore & ~S_IFMT);
     errno = saved;
@@ -80,18 +84,60 @@ int sbx_folder_open(const char *path, bool is_ours, struct sbx_folder *out)
     return open_folder(AT_FDCWD, is_ours ? followed : path, is_ours, out);
 }
 
+bool sbx_has_opaque_mark(const struct sbx_folder *layer)
+{
+    char value = 0;
+    return fgetxattr(layer->fd, SBX_OPAQUE_MARK, &value, 1) == 1 && value == 'y';
+}
+
+const struct sbx_folder *sbx_layer_with(const struct sbx_folder *stack, const char *name)
+{
+    struct stat status;
+    while (stack->below && fstatat(stack->fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0 &&
+           errno == ENOENT)
+        stack = stack->below;
+    return stack;
+}
+
+static int fail_and_close(struct sbx_folder *folder)
+{
+    sbx_folder_close(folder);
+    return -1;
+}
+
 int sbx_folder_enter(const struct sbx_folder *parent, const char *name, struct sbx_folder *out)
 {
     *out = SBX_NO_FOLDER;
-    if (parent->fd < 0 || open_folder(parent->fd, name, parent->is_ours, out) == 0)
-        return 0;
-    return errno == ENOENT || errno == ENOTDIR || errno == ELOOP ? 0 : -1;
+    for (const struct sbx_folder *layer = parent; layer && layer->fd >= 0; layer = layer->below) {
+        struct sbx_folder inner;
+        if (open_folder(layer->fd, name, layer->is_ours, &inner) < 0) {
+            if (errno == ENOENT)
+                continue;
+            if (errno != ENOTDIR && errno != ELOOP)
+                return fail_and_close(out);
+            out->ends_on_other = out->fd >= 0;
+            return 0;
+        }
+        inner.is_sealed = layer->is_sealed;
+        if (sbx_folder_append(out, inner) < 0)
+            return fail_and_close(out);
+        if (layer->below && sbx_has_opaque_mark(&inner))
+            break;
+    }
+    return 0;
 }
 
 int sbx_folder_reopen(const struct sbx_folder *folder, struct sbx_folder *out)
 {
-    *out = (struct sbx_folder){fcntl(folder->fd, F_DUPFD_CLOEXEC, 0), folder->is_ours};
-    return out->fd < 0 && folder->fd >= 0 ? -1 : 0;
+    *out = SBX_NO_FOLDER;
+    for (const struct sbx_folder *layer = folder; layer && layer->fd >= 0; layer = layer->below) {
+        struct sbx_folder same = {fcntl(layer->fd, F_DUPFD_CLOEXEC, 0), layer->is_ours,
+                                  .is_sealed = layer->is_sealed,
+                                  .ends_on_other = layer->ends_on_other};
+        if (same.fd < 0 || sbx_folder_append(out, same) < 0)
+            return fail_and_close(out);
+    }
+    return 0;
 }
 
 bool sbx_folder_try_turn(struct sbx_folder *folder)
@@ -128,6 +174,8 @@ int sbx_folder_list_some(const struct sbx_folder *folder,
     }
     if (size < 0 && errno != ENOENT) /* which is a folder removed since it was opened */
         return -1;
+    if (folder->below)
+        return sbx_folder_list_some(folder->below, wants, patterns, names);
     sbx_sort_without_repeats(names);
     return 0;
 }
@@ -138,12 +186,15 @@ int sbx_stamp_of(const struct sbx_folder *folder, const char *name, struct sbx_s
     *out = (struct sbx_stamp){0};
     if (folder->fd < 0)
         return 0;
-    if (fstatat(folder->fd, name, &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) < 0)
-        return errno == ENOENT ? 0 : -1;
+    const struct sbx_folder *layer = folder;
+    while (fstatat(layer->fd, name, &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) < 0)
+        if (errno != ENOENT || !(layer = layer->below))
+            return errno == ENOENT ? 0 : -1;
     bool is_overlays_deletion = folder->is_ours && S_ISCHR(status.st_mode) && !status.st_rdev;
     if (!is_overlays_deletion)
         *out = (struct sbx_stamp){status.st_mode, (uint64_t)status.st_size, status.st_ino,
-                                  nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+                                  nanoseconds(status.st_mtim),
+                                  layer->is_sealed ? 0 : nanoseconds(status.st_ctim)};
     return 0;
 }
 
@@ -161,6 +212,7 @@ int sbx_glance_at(const struct sbx_folder *folder, const char *name, const char 
 
 int sbx_open_in(const struct sbx_folder *folder, const char *name)
 {
+    folder = sbx_layer_with(folder, name);
     SBX_AUTO_FD int fd = openat(folder->fd, name, READING);
     if (fd < 0 && errno == EACCES && folder->is_ours) {
         mode_t lent = lend_access(folder->fd, name, S_IFREG);
@@ -201,6 +253,7 @@ int sbx_read_in(const struct sbx_folder *folder, const char *name, size_t limit,
                 struct sbx_buf *out)
 {
     char chunk[CHUNK];
+    folder = sbx_layer_with(folder, name);
     ssize_t count = readlinkat(folder->fd, name, chunk, sizeof chunk);
     SBX_AUTO_FD int fd = count < 0 ? sbx_open_in(folder, name) : -1;
     if (count > 0)
@@ -218,6 +271,8 @@ bool sbx_same_contents(const struct sbx_folder *a, const struct sbx_folder *b, c
 {
     char first[CHUNK];
     char second[CHUNK];
+    a = sbx_layer_with(a, name);
+    b = sbx_layer_with(b, name);
     ssize_t count = readlinkat(a->fd, name, first, sizeof first);
     if (count >= 0)
         return readlinkat(b->fd, name, second, sizeof second) == count &&
@@ -256,7 +311,7 @@ int sbx_copy_entry(const struct sbx_folder *from, const char *name, const struct
                    const struct sbx_folder *to, const char *new_name)
 {
     if (S_ISLNK(stamp->mode))
-        return copy_link(from, name, to, new_name);
+        return copy_link(sbx_layer_with(from, name), name, to, new_name);
     SBX_AUTO_FD int source = sbx_open_in(from, name);
     SBX_AUTO_FD int copy = source < 0 ? -1 : create_in(to, new_name, stamp->mode);
     return copy < 0 ? -1 : copy_bytes(source, copy, stamp->size);

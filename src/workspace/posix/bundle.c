@@ -7,6 +7,7 @@
 #include "base/posix/fd.h"
 #include "base/text.h"
 #include "workspace/commits.h"
+#include "workspace/lineage.h"
 #include "workspace/posix/git.h"
 
 enum {
@@ -83,10 +84,10 @@ static int export_objects(const struct sbx_workspace_store *store, const char *t
     SBX_AUTO_FOLDER struct sbx_folder host = SBX_NO_FOLDER;
     SBX_AUTO_FOLDER struct sbx_folder copy = SBX_NO_FOLDER;
     SBX_AUTO_NAMES struct sbx_names groups = {0};
-    if (sbx_make_folders(to, err) < 0 || sbx_path_resolve(objects, &on_host, err) < 0)
+    if (sbx_make_folders(to, err) < 0 || sbx_path_resolve(objects, &on_host, err) < 0 ||
+        sbx_part_open(part, &root, err) < 0)
         return -1;
-    bool is_fine = inside && sbx_folder_open(part->own, true, &root) == 0 &&
-                   sbx_folder_of(&root, inside, &own) == 0 &&
+    bool is_fine = inside && sbx_folder_of(&root, inside, &own) == 0 &&
                    sbx_folder_open(on_host, false, &host) == 0 &&
                    sbx_folder_open(to, false, &copy) == 0 && sbx_folder_list(&own, &groups) == 0;
     for (size_t i = 0; is_fine && i < groups.count; i++)

@@ -9,6 +9,7 @@
 #include "base/posix/fd.h"
 #include "base/text.h"
 #include "workspace/git.h"
+#include "workspace/lineage.h"
 
 enum {
     LARGEST_FILE = 256 << 20
@@ -41,7 +42,7 @@ static bool open_repository(struct sbx_workspace_store *store, const json_t *rep
     self->git = sbx_relative_to(sbx_json_string(repository, "git"), self->part->host);
     self->common = sbx_relative_to(common, self->part->host);
     return self->part->own && self->git && self->common &&
-           sbx_folder_open(self->part->own, true, &self->own) == 0 &&
+           sbx_part_open(self->part, &self->own, &(struct sbx_error){0}) == 0 &&
            sbx_folder_open(self->part->host, false, &self->host) == 0;
 }
 
@@ -121,11 +122,11 @@ static int make_way(const struct checkout *self, const char *path, struct sbx_fo
         SBX_AUTO_FREE char *name = strndup(path, (size_t)(slash - path));
         SBX_AUTO_FOLDER struct sbx_folder parent = *out;
         *out = SBX_NO_FOLDER;
-        if (name && mkdirat(parent.fd, name, 0755) == 0)
-            sbx_match_owner(&parent, name, &self->own, "");
+        if (name)
+            sbx_raise_folder(&parent, name);
         if (!name || sbx_folder_enter(&parent, name, out) < 0)
             return -1;
-        if (sbx_is_opaque(out))
+        if (sbx_is_opaque(out) || out->is_sealed)
             sbx_folder_close(out);
     }
     return 0;
@@ -139,7 +140,7 @@ static int pin_file(const struct checkout *self, const char *path, const char *t
     SBX_AUTO_FOLDER struct sbx_folder folder = SBX_NO_FOLDER;
     if (make_way(self, path, &folder) < 0)
         return -1;
-    if (folder.fd < 0 || (!*text && self->part->is_copy))
+    if (folder.fd < 0 || (!*text && self->part->is_copy) || sbx_folder_mentions(&folder, name))
         return 0;
     if (!*text)
         return mknodat(folder.fd, name, S_IFCHR, 0) < 0 && errno != EEXIST ? -1 : 0;
@@ -220,9 +221,10 @@ static int give_both(struct sbx_workspace_store *store, const json_t *repository
     SBX_AUTO_FOLDER struct sbx_folder folder = SBX_NO_FOLDER;
     if (!open_repository(store, repository, &self))
         return 0;
-    int index = sbx_folder_open(masks, false, &folder) < 0
-                    ? -1
-                    : give(&self, &folder, SBX_MASKED_INDEX, self.git, "index");
+    /* An index that it was born with holds its parent's work. */
+    int index = sbx_folder_open(masks, false, &folder) < 0 ? -1
+                : has_own_index(&self)                     ? 0
+                                       : give(&self, &folder, SBX_MASKED_INDEX, self.git, "index");
     int exclude =
         index < 0 ? -1 : give(&self, &folder, SBX_MASKED_EXCLUDE, self.common, "info/exclude");
     return exclude < 0 ? sbx_fail_os(err, "hide the denied files from git") : index + exclude;

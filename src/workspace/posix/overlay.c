@@ -54,12 +54,20 @@ static char *find_mount_within(const char *folder)
     return found;
 }
 
+void sbx_find_upper_obstacle(const char *home, const char *store, struct sbx_buf *why)
+{
+    const struct file_system *above = find_unfit(store);
+    if (above)
+        sbx_buf_printf(why, "%s (SBX_HOME) is on %s", home, above->name);
+    else if (getxattr(store, SBX_OPAQUE_MARK, NULL, 0) < 0 && errno == ENOTSUP)
+        sbx_buf_printf(why, "%s (SBX_HOME) has no extended attributes", home);
+}
+
 void sbx_find_overlay_obstacle(const char *lower, const char *home, const char *store,
                                struct sbx_buf *why)
 {
     SBX_AUTO_FREE char *mount = find_mount_within(lower);
     const struct file_system *below = find_unfit(lower);
-    const struct file_system *above = find_unfit(store);
     struct stat status;
     if (sbx_path_within(home, lower))
         sbx_buf_printf(why, "it holds %s, where the changes are kept (SBX_HOME)", home);
@@ -67,20 +75,19 @@ void sbx_find_overlay_obstacle(const char *lower, const char *home, const char *
         sbx_buf_printf(why, "another file system is mounted in it, at %s", mount);
     else if (below && !below->can_be_lower)
         sbx_buf_printf(why, "it is on %s", below->name);
-    else if (above)
-        sbx_buf_printf(why, "%s (SBX_HOME) is on %s", home, above->name);
-    else if (getxattr(store, "user.overlay.opaque", NULL, 0) < 0 && errno == ENOTSUP)
-        sbx_buf_printf(why, "%s (SBX_HOME) has no extended attributes", home);
-    else if (geteuid() != 0 && stat(lower, &status) == 0 &&
-             (status.st_uid != geteuid() || status.st_gid != getegid()))
+    else
+        sbx_find_upper_obstacle(home, store, why);
+    if (!why->size && geteuid() != 0 && stat(lower, &status) == 0 &&
+        (status.st_uid != geteuid() || status.st_gid != getegid()))
         sbx_buf_add_text(why, "it belongs to another user or group, so writes would fail "
                               "(EOVERFLOW)");
 }
 
+/* Entering a folder stops at the first layer that has the mark, so only the lowest can. */
 bool sbx_is_opaque(const struct sbx_folder *upper)
 {
-    char value = 0;
-    return fgetxattr(upper->fd, "user.overlay.opaque", &value, 1) == 1 && value == 'y';
+    return upper->ends_on_other ||
+           (upper->below ? sbx_is_opaque(upper->below) : sbx_has_opaque_mark(upper));
 }
 
 static bool came_from_host(const struct sbx_folder *upper, const char *name)

@@ -12,7 +12,7 @@
 #include "base/posix/fd.h"
 #include "base/posix/file_tree.h"
 #include "policy/policy.h"
-#include "workspace/store.h"
+#include "workspace/descent.h"
 
 /* A folder with a mount below it is always in use. */
 static bool holds_a_mount(const struct sbx_part *part, const char *folder)
@@ -66,6 +66,55 @@ static bool overwrite(const struct sbx_visit *visit, const struct sbx_folder *ow
     return sbx_stamp_of(own, name, &now->own) == 0;
 }
 
+void sbx_raise_folder(const struct sbx_folder *parent, const char *name)
+{
+    struct sbx_stamp stamp;
+    if (parent->is_sealed || sbx_stamp_of(parent, name, &stamp) < 0 ||
+        (!S_ISDIR(stamp.mode) && sbx_folder_mentions(parent, name)))
+        return;
+    if (sbx_make_folder_in(parent, name, stamp.mode ? stamp.mode : 0755) == 0)
+        sbx_match_owner(parent, name, parent, "");
+}
+
+/* The folder that holds `path`, with a top layer that can be written to; or none. */
+static void raise_folders(const struct sbx_visit *visit, const char *path, struct sbx_folder *out)
+{
+    sbx_folder_of(&visit->own, "", out);
+    for (const char *start = path, *slash; (slash = strchr(start, '/')); start = slash + 1) {
+        SBX_AUTO_FREE char *way = strndup(path, (size_t)(slash - path));
+        SBX_AUTO_FOLDER struct sbx_folder parent = *out;
+        *out = SBX_NO_FOLDER;
+        if (!way || parent.fd < 0 || holds_a_mount(visit->part, way))
+            return;
+        sbx_raise_folder(&parent, sbx_path_name(way));
+        if (sbx_folder_enter(&parent, sbx_path_name(way), out) == 0 && out->is_sealed)
+            sbx_folder_close(out);
+    }
+}
+
+/* What a sealed layer has cannot be removed, only covered with what the host has now. */
+static void cover_layers(struct sbx_visit *visit, struct sbx_sighting now)
+{
+    static const char draft[] = ".sbx-from-host";
+    const char *name = sbx_path_name(now.path);
+    SBX_AUTO_FOLDER struct sbx_folder own = SBX_NO_FOLDER;
+    SBX_AUTO_FOLDER struct sbx_folder host = SBX_NO_FOLDER;
+    if (visit->is_busy || S_ISDIR(now.own.mode) || S_ISDIR(now.host.mode) ||
+        sbx_folder_of(&visit->host, now.path, &host) < 0)
+        return;
+    raise_folders(visit, now.path, &own);
+    if (own.fd < 0 || sbx_folder_mentions(&own, draft))
+        return;
+    bool is_made = now.host.mode ? sbx_copy_entry(&host, name, &now.host, &own, draft) == 0
+                                 : mknodat(own.fd, draft, S_IFCHR, 0) == 0;
+    sbx_match_owner(&own, draft, &own, "");
+    if (is_made && sbx_move_entry(&own, draft, &own, name, true) == 0 &&
+        sbx_stamp_of(&own, name, &now.own) == 0)
+        sbx_ledger_put(visit->ledger, now);
+    else
+        sbx_remove_entry(&own, draft, false);
+}
+
 static void uncover(struct sbx_visit *visit, struct sbx_sighting seen)
 {
     const char *name = sbx_path_name(seen.path);
@@ -81,8 +130,11 @@ static void uncover(struct sbx_visit *visit, struct sbx_sighting seen)
         !sbx_same_stamp(&now.own, &seen.own))
         return;
     bool is_folder = S_ISDIR(now.own.mode);
-    if (!visit->is_busy && would_show(visit, seen.path) &&
-        !(is_folder && holds_a_mount(visit->part, seen.path))) {
+    if (sbx_layers_decide(visit->own.below, seen.path)) {
+        if (is_outdated)
+            cover_layers(visit, now);
+    } else if (!visit->is_busy && would_show(visit, seen.path) &&
+               !(is_folder && holds_a_mount(visit->part, seen.path))) {
         if (own.fd < 0 || unlinkat(own.fd, name, is_folder ? AT_REMOVEDIR : 0) == 0 ||
             errno == ENOENT)
             sbx_ledger_put(visit->ledger, (struct sbx_sighting){seen.path, SBX_FORGOTTEN});
