@@ -90,7 +90,7 @@ static int make_boot_arguments(const struct sbx_op *op, const struct sbx_context
     }
     json_object_update(out, json_object_get(order, "arguments"));
     json_object_update_new(out,
-                           sbx_pick_args(args, (const char *[]){"command", "exposures", NULL}));
+                           sbx_pick_args(args, (const char *[]){"command", "command_line", "exposures", NULL}));
     return 0;
 }
 

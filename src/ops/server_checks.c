@@ -80,7 +80,8 @@ static void check_backends(const struct sbx_context *context, const char *wanted
     json_array_foreach(json_object_get(answer, "backends"), index, traits) {
         const char *name = sbx_json_text(traits, "name");
         const json_t *problem = json_object_get(traits, "problem");
-        if (wanted && !sbx_equal(name, wanted))
+        bool is_default = sbx_equal(name, sbx_json_string(answer, "desktop")) || sbx_equal(name, sbx_json_string(answer, "process"));
+        if (wanted ? !sbx_equal(name, wanted) : problem && !is_default)
             continue;
         if (!problem)
             json_array_append_new(usable, json_string(name));

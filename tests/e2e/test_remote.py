@@ -150,9 +150,9 @@ def test_a_client_may_allow_public_names_but_no_address(sbx):
 
 
 def test_no_wait_gives_an_operation_to_wait_for(client):
-    made = client.json("create", "--no-wait", "--ttl", "10m", "--env", "A=1", "--name", "later")
+    made = client.json("create", "--no-wait", "--ttl", "10m", "--env", "A=1", "--name", "later", "--command-line", "touch up")
     assert "(later) is running" in client("wait", made["operation"]["id"]).stdout
-    script = "until [ -e go ]; do sleep 0.01; done; echo $A; exit 4"
+    script = "until [ -e go -a -e up ]; do sleep 0.01; done; echo $A; exit 4"
     operation = client("exec", "--no-wait", script).stdout.strip()
     assert "goes on" in client.error("wait", operation, "--timeout", "0", status=1, code="timeout")
     client("exec", "touch go")

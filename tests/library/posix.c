@@ -62,7 +62,7 @@ void use_from_threads(const char *unused)
     engine = sbx_engine_open(NULL);
     shared = sbx_sandbox_create(engine, NULL, NULL);
     pthread_t threads[THREADS];
-    char names[THREADS][16];
+    char names[THREADS][32];
     for (int i = 0; i < THREADS; i++) {
         snprintf(names[i], sizeof names[i], "thread-%d", i);
         CHECK(pthread_create(&threads[i], NULL, echo_in_turn, names[i]) == 0);

@@ -21,7 +21,7 @@ static const struct {
     size_t offset;
 } flags[] = {
     FLAG(publishes_ports), FLAG(limits_memory),  FLAG(many_at_once),    FLAG(takes_policy),
-    FLAG(is_posix),        FLAG(needs_debugger), FLAG(is_real_windows), FLAG(has_dotnet_framework),
+    FLAG(is_posix),        FLAG(needs_debugger), FLAG(is_real_windows), FLAG(has_dotnet_framework), FLAG(is_elsewhere),
 };
 
 json_t *sbx_backend_to_json(const struct sbx_backend *backend)
