@@ -336,3 +336,17 @@ def test_a_remote_terminal_cannot_approve(sbx, server):
     assert last_action(sbx)["by"] != "user"
     assert sbx.json("eval")["stats"]["refused"] == 2
     sbx("delete")
+
+
+def test_a_childs_approvals_go_up_to_its_parents_owner(sbx, connect):
+    owner = connect(user=lambda form: {"action": "decline"})
+    parent = owner("create")["sandbox"]
+    [child] = sbx.json("fork", "--sandbox", parent)["sandboxes"]
+    helper = connect(user=lambda form: YES)
+    result = helper("exec", sandbox=child["sandbox"], command=RISKY, fails=True)
+    assert result["approval"]["outcome"] == "denied"
+    assert not [each for each in helper.received if each.get("method") == "elicitation/create"]
+
+    evaluation = owner("eval", sandbox=parent)
+    assert (evaluation["verdict"], evaluation["stats"]["refused"]) == ("blocked", 1)
+    assert [each["sandbox"] for each in evaluation["children"]] == [child["sandbox"]]
