@@ -12,6 +12,7 @@ define build
 endef
 
 .PHONY: all windows sanitized tools test-tools samples demo lint format test test-cluster bench fuzz install clean
+.PHONY: package test-fresh
 .NOTPARALLEL:
 
 all: windows
@@ -61,7 +62,14 @@ fuzz: test-tools
 	@scripts/fuzz.sh build/fuzz
 
 install: all
-	cmake --install build/linux --prefix $(PREFIX)
+	cmake --install build/linux --prefix "$(subst ~/,$(HOME)/,$(PREFIX))"
+
+package: all
+	@scripts/package.sh build/dist
+
+test-fresh: package
+	@scripts/install-packages.sh fresh
+	@tests/fresh/check.sh $(SUITES)
 
 clean:
 	rm -rf build

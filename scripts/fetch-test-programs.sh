@@ -74,6 +74,12 @@ if [[ ! -d $folder/bubblewrap ]]; then
     mv "$work/bubblewrap" "$folder/bubblewrap"
 fi
 
+if [[ ! -d $folder/actionlint ]]; then
+    echo "Fetching actionlint from conda-forge"
+    install_from_conda actionlint --no-deps actionlint
+    mv "$work/actionlint" "$folder/actionlint"
+fi
+
 if [[ ! -d $folder/shell-quote ]]; then
     echo "Fetching shell-quote, a package that comes with its tests, from npm"
     mkdir "$work/shell-quote"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian packages of the named groups (build, run, test, cluster, bench) that are missing.
+# Installs the Debian packages of the named groups (build, run, test, cluster, fresh, bench) that are missing.
 set -euo pipefail
 
 declare -A groups=(
@@ -10,8 +10,9 @@ declare -A groups=(
     [test]="clang clang-format clang-tidy libclang-rt-dev shellcheck python3-pytest python3-pil
             python3-yaml flake8 black mypy git curl openssl ca-certificates openssl iproute2 xauth gzip-win32
             python3-pytest-xdist strace nsis win32-loader time python3-pip pkgconf
-            python3-jsonschema systemd chromium"
+            python3-jsonschema systemd chromium zsh fish groff-base procps"
     [cluster]="iptables socat procps"
+    [fresh]="debootstrap git"
     [bench]="socat ripgrep"
 )
 

@@ -18,9 +18,11 @@ if [[ ${1-} == --fix ]]; then
     exit
 fi
 
-echo "lint: clang-format, shellcheck, black, flake8, mypy, prettier, eslint, layers"
+echo "lint: clang-format, shellcheck, actionlint, black, flake8, mypy, prettier, eslint, layers"
 clang-format --dry-run --Werror "${c_files[@]}"
 shellcheck .ci/run scripts/*.sh tests/cluster/*.sh src/backend/wine/*.sh
+shellcheck packaging/action/*.sh packaging/debian/{postinst,prerm} tests/fresh/*.sh src/cli/*/*.bash
+build/programs/actionlint/bin/actionlint .github/workflows/*.yml
 black -q -l 100 --check --diff tests bench
 flake8 tests bench
 mypy --strict --no-error-summary --cache-dir build/mypy bench

@@ -11,6 +11,7 @@
 
 #include "backend/jail/init.h"
 #include "backend/jail/log.h"
+#include "backend/jail/remedy.h"
 #include "base/clock.h"
 #include "base/debug.h"
 #include "base/path.h"
@@ -70,11 +71,11 @@ static const char *const shown[] = {
 
 static const char *const made_up[] = {"passwd", "group", "hosts", "resolv.conf", "nsswitch.conf"};
 
-static bool setting_is(const char *path, const char *start)
+static bool maps_every_user(void)
 {
-    SBX_AUTO_BUF struct sbx_buf text = {0};
-    return sbx_read_file(path, 4096, &text, NULL) == 0 &&
-           sbx_starts_with(text.data + strspn(text.data, " "), start);
+    SBX_AUTO_BUF struct sbx_buf map = {0};
+    return sbx_read_file("/proc/self/uid_map", 4096, &map, NULL) == 0 &&
+           sbx_starts_with(map.data + strspn(map.data, " "), "0          0 4294967295");
 }
 
 /* Root of someone else's user namespace may have no other user to become. */
@@ -82,7 +83,7 @@ static bool drops_root(void)
 {
     static atomic_int answer = -1;
     if (answer < 0)
-        answer = geteuid() == 0 && setting_is("/proc/self/uid_map", "0          0 4294967295");
+        answer = geteuid() == 0 && maps_every_user();
     return answer;
 }
 
@@ -94,21 +95,6 @@ uid_t sbx_jail_uid(void)
 gid_t sbx_jail_gid(void)
 {
     return drops_root() ? NOBODY : getegid();
-}
-
-const char *sbx_jail_remedy(void)
-{
-    if (setting_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1"))
-        return "AppArmor denies user namespaces: give sbx and bwrap a profile with `userns,`, or "
-               "run "
-               "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`";
-    if (setting_is("/proc/sys/kernel/unprivileged_userns_clone", "0"))
-        return "allow user namespaces: `sudo sysctl kernel.unprivileged_userns_clone=1`";
-    if (setting_is("/proc/sys/user/max_user_namespaces", "0"))
-        return "allow user namespaces: `sudo sysctl user.max_user_namespaces=15000`";
-    if (sbx_exists("/.dockerenv") || sbx_exists("/run/.containerenv"))
-        return "a container must be allowed to create namespaces: start it with --privileged";
-    return "sbx needs Linux 5.11 or later, with user namespaces and overlayfs";
 }
 
 int sbx_jail_make_folder(const char *path, struct sbx_error *err)

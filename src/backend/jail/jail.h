@@ -70,6 +70,3 @@ int sbx_jail_make_folder(const char *path, struct sbx_error *err);
 /* The host's ids for the jail's user: ours, or nobody's if we are root. */
 uid_t sbx_jail_uid(void);
 gid_t sbx_jail_gid(void);
-
-/* The remedy for a host that refuses namespaces. */
-const char *sbx_jail_remedy(void);

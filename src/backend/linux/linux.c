@@ -9,6 +9,7 @@
 #include "backend/jail/cgroup.h"
 #include "backend/jail/inside.h"
 #include "backend/jail/log.h"
+#include "backend/jail/remedy.h"
 #include "backend/jail/network.h"
 #include "backend/linux/image_root.h"
 #include "backend/linux/kept.h"

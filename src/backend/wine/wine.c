@@ -8,6 +8,7 @@
 
 #include "backend/jail/inside.h"
 #include "backend/jail/log.h"
+#include "backend/jail/remedy.h"
 #include "backend/jail/network.h"
 #include "backend/wine/doctor.h"
 #include "backend/wine/messages.h"

@@ -1,0 +1,5 @@
+/* What to tell the user of a host that has refused to set a jail up. */
+#pragma once
+
+/* Looks for the cause among the kernel's settings and what encloses this process. */
+const char *sbx_jail_remedy(void);

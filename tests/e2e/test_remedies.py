@@ -1,0 +1,79 @@
+"""What sbx says on a host that denies it namespaces. Each such host is made of namespaces of the
+test's own, whose limits and mounts are theirs alone."""
+
+import re
+import subprocess
+
+import pytest
+
+from harness import HELLO
+
+DENY = "echo 0 >/proc/sys/user/max_user_namespaces"
+# As a container's engine leaves /proc.
+COVER_PROC = "mount --bind -o ro /proc/sys /proc/sys"
+
+
+def host(script):
+    own = ["unshare", "--map-root-user", "--mount"]
+    return [*own, "sh", "-ec", f'{script}\nexec "$@"', "sh"]
+
+
+def kernel_with(setting):
+    """This kernel may lack the setting. Covering its folder is also what gets sbx refused."""
+    name, value = setting.split("=")
+    return f"mount -t tmpfs none /proc/sys/kernel; echo {value} >/proc/sys/kernel/{name}"
+
+
+def container_with(marker):
+    return f"mount -t tmpfs none /run; mkdir -p /run/systemd /run/secrets; {marker}; {COVER_PROC}"
+
+
+def remedies(sbx, script):
+    checks = sbx.json("doctor", prefix=host(script), status=1)["checks"]
+    failed = {check["name"]: check["remedy"] for check in checks if check["status"] == "failed"}
+    assert set(failed) == {"confinement", "linux trial"}
+    (remedy,) = set(failed.values())
+    return remedy
+
+
+@pytest.mark.parametrize("kind", ["user", "mnt", "pid", "net", "ipc", "uts"])
+def test_a_limit_is_named(sbx, kind):
+    assert f"echo user.max_{kind}_namespaces=" in remedies(sbx, DENY.replace("user_", f"{kind}_"))
+
+
+def test_following_the_remedy_mends_it(sbx):
+    command = re.search("`(.*)`", remedies(sbx, DENY))[1].replace("sudo ", "")
+    mend = f"mount -t tmpfs none /etc/sysctl.d; (PATH=$PATH:/usr/sbin; {command}) >&2"
+    assert sbx.json("doctor", prefix=host(f"{DENY}; {mend}"))["usable"] == ["wine", "linux"]
+
+
+@pytest.mark.parametrize(
+    "script, words",
+    [
+        (kernel_with("unprivileged_userns_clone=0"), "kernel.unprivileged_userns_clone=1"),
+        (kernel_with("apparmor_restrict_unprivileged_userns=1"), "sbx help apparmor | sudo tee"),
+        (container_with("touch /run/.containerenv"), "podman run --privileged"),
+        (container_with("echo lxc >/run/systemd/container"), "security.nesting=true"),
+        (container_with("mkdir /run/secrets/kubernetes.io"), "privileged: true"),
+    ],
+    ids=["debian", "ubuntu", "podman", "lxc", "kubernetes"],
+)
+def test_each_host_gets_its_own_remedy(sbx, script, words):
+    assert words in remedies(sbx, script)
+
+
+@pytest.mark.parametrize("words", [("job", "--", "true"), ("run", HELLO)], ids=["job", "run"])
+def test_a_refused_command_gives_the_remedy_too(sbx, words):
+    options = {"prefix": host(DENY), "env": {"SBX_CACHE": sbx.folder / "cache"}}
+    (sbx.folder / "project").mkdir()
+    said = sbx.error(*words, cwd=sbx.folder / "project", status=125, code="unsupported", **options)
+    assert "user.max_user_namespaces=15000" in said
+
+
+def test_the_apparmor_profile_names_this_installation_and_nothing_else(sbx):
+    folder = sbx.folder / 'a "*'
+    folder.mkdir()
+    subprocess.run(["cp", sbx.program, folder], check=True)
+    sbx.program = folder / "sbx"
+    line = f'profile sbx-local "{sbx.folder}/a\\040\\042\\052/{{sbx,sandbox-mcp}}" flags='
+    assert line in sbx("help", "apparmor").stdout
