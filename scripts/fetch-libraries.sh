@@ -48,7 +48,7 @@ components=main
 newer_suite=trixie
 [[ $keyring == *ubuntu* ]] && components="main universe" newer_suite=resolute
 echo "deb-src [signed-by=$keyring] $mirror $suite $components" >"$work/sources.list"
-if [[ " ${missing[*]} " == *" libllhttp "* ]]; then
+if [[ " ${missing[*]} " == *" libllhttp "* && $suite != "$newer_suite" ]]; then
     echo "deb-src [signed-by=$keyring] $mirror $newer_suite $components" >>"$work/sources.list"
 fi
 if [[ ${missing[-1]} == uiautomation ]]; then
