@@ -83,6 +83,12 @@ fetch_llhttp() {
     tar -xf nodejs_*.orig.tar.* --strip-components=2 --wildcards '*/deps/llhttp'
 }
 
+# Its makers' release is enough, as it only writes our own pictures and never reads one.
+fetch_spng() {
+    private_apt source --tar-only --download-only "libspng/$suite"
+    tar -xf libspng_*.orig.tar.*
+}
+
 private_apt update
 for name in "${missing[@]}"; do
     mkdir "$work/$name"
@@ -92,6 +98,7 @@ for name in "${missing[@]}"; do
         uiautomation) fetch_built mingw-w64-common '*/include/uiautomation*.h' ;;
         sqlite3) private_apt source "$name/$suite" && join_sqlite ;;
         libllhttp) fetch_llhttp ;;
+        libspng) fetch_spng ;;
         *) private_apt source "$name/$suite" ;;
         esac
     ) >/dev/null
