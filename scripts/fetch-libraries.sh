@@ -83,7 +83,7 @@ fetch_llhttp() {
     tar -xf nodejs_*.orig.tar.* --strip-components=2 --wildcards '*/deps/llhttp'
 }
 
-# Its makers' release is enough, as it only writes our own pictures and never reads one.
+# Its makers' release is enough, as it reads no picture but those that it wrote for sbx.
 fetch_spng() {
     private_apt source --tar-only --download-only "libspng/$suite"
     tar -xf libspng_*.orig.tar.*
