@@ -61,10 +61,10 @@ def test_a_tab_completes(sbx, write_script, shell):
 
 def test_fish_completes(sbx, write_script):
     write_script("fish")
-    script = "source _sbx; for typed in $argv; complete -C $typed; echo --; end"
+    script = "source _sbx; for typed in $argv; complete -C $typed; echo ==; end"
     command = ["fish", "--no-config", "-c", script, *COMPLETED]
     said = subprocess.run(command, cwd=sbx.folder, env=sbx.env, capture_output=True, text=True)
-    offers = [re.findall(r"^[^\t\n]+", part, re.M) for part in said.stdout.split("--\n")[:-1]]
+    offers = [re.findall(r"^[^\t\n]+", part, re.M) for part in said.stdout.split("==\n")[:-1]]
     assert said.stderr == ""
     assert offers == [[new.split()[-1]] if new != old else [] for old, new in COMPLETED.items()]
 
