@@ -124,6 +124,8 @@ struct sbx_backend {
     char *(*name_base)(void);
     /* The end of its log, to explain a guest that died. */
     void (*add_last_words)(struct sbx_machine *machine, struct sbx_buf *out);
+    /* What to do about the last words of a machine that did not boot, or NULL. */
+    const char *(*remedy_for)(const char *last_words);
     /* Adds sentences on what a failed command ran into. `state` is the guest's reply, if it gave
      * one, and `output` the end of what it printed. */
     void (*explain_failure)(const json_t *status, const json_t *state, const char *output,

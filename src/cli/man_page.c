@@ -10,7 +10,7 @@
 static void add_line(struct sbx_buf *out, const char *request, const char *text)
 {
     static const char *const signs[128] = {
-        ['\\'] = "\\e",   ['-'] = "\\-",   ['\''] = "\\(aq", ['"'] = "\\(dq",
+        ['\\'] = "\\e",  ['-'] = "\\-",   ['\''] = "\\(aq", ['"'] = "\\(dq",
         ['`'] = "\\(ga", ['~'] = "\\(ti", ['^'] = "\\(ha",
     };
     sbx_buf_printf(out, "%s%s", request, *text == '.' ? "\\&" : "");

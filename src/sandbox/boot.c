@@ -161,7 +161,10 @@ static int greet_guest(struct sbx_supervisor *self, struct sbx_stream *channel,
     sbx_supervisor_add_last_words(self, &words);
     sbx_fail(err, SBX_INTERNAL, "the sandbox did not boot: %s%s", err->message,
              sbx_buf_text(&words));
-    return sbx_hint(err, "run `sbx doctor`, or try again with SBX_DEBUG=verbose");
+    const char *remedy =
+        self->backend->remedy_for ? self->backend->remedy_for(sbx_buf_text(&words)) : NULL;
+    return sbx_hint(err, "%s",
+                    remedy ? remedy : "run `sbx doctor`, or try again with SBX_DEBUG=verbose");
 }
 
 static int leave_queue(struct sbx_supervisor *self, struct sbx_error *err)

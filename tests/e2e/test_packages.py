@@ -102,7 +102,9 @@ def test_none_names_the_checkout(dist):
 def run_action(sbx, **given):
     """Runs the Action's test step as a runner would. Gives its status, log and outputs."""
     action = yaml.safe_load((ROOT / "action.yml").read_text())
-    inputs = {name: given.get(name, about.get("default")) for name, about in action["inputs"].items()}
+    inputs = {
+        name: given.get(name, about.get("default")) for name, about in action["inputs"].items()
+    }
     step = next(step for step in action["runs"]["steps"] if step.get("id") == "test")
     env = {
         **sbx.env,

@@ -40,7 +40,9 @@ def test_a_tab_completes(sbx, write_script, shell):
     ours, theirs = os.openpty()
     streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
     env = {**sbx.env, "TERM": "vt100"}
-    with subprocess.Popen(["setsid", "-c", *command], cwd=sbx.folder, env=env, **streams) as process:
+    with subprocess.Popen(
+        ["setsid", "-c", *command], cwd=sbx.folder, env=env, **streams
+    ) as process:
 
         def enter(line):
             os.write(ours, f"{line}\n".encode())

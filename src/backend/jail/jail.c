@@ -283,5 +283,6 @@ int sbx_jail_run(struct sbx_jail_plan plan, int64_t deadline,
     if (reap(&jail.init) == 0)
         return 0;
     sbx_fail(err, SBX_INTERNAL, "it failed; its last output was: %s", sbx_log_tail(&log));
-    return strstr(sbx_log_tail(&log), "bwrap:") ? sbx_hint(err, "%s", sbx_jail_remedy()) : -1;
+    const char *remedy = sbx_jail_remedy_for(sbx_log_tail(&log));
+    return remedy ? sbx_hint(err, "%s", remedy) : -1;
 }

@@ -9,14 +9,14 @@
 #include "base/fs.h"
 #include "base/text.h"
 
-#define SET_SYSCTL(assignment)                                                                     \
-    "`echo " assignment " | sudo tee -a /etc/sysctl.d/60-sbx.conf && "                             \
+#define SET_SYSCTL(assignment)                                         \
+    "`echo " assignment " | sudo tee -a /etc/sysctl.d/60-sbx.conf && " \
     "sudo sysctl -p /etc/sysctl.d/60-sbx.conf`"
-#define NO_NAMESPACES(kind)                                                                        \
-    {                                                                                              \
-        "/proc/sys/user/max_" kind "_namespaces", "0\n",                                           \
-            "this host allows no " kind                                                            \
-            " namespaces: run " SET_SYSCTL("user.max_" kind "_namespaces=15000")                   \
+#define NO_NAMESPACES(kind)                                                      \
+    {                                                                            \
+        "/proc/sys/user/max_" kind "_namespaces", "0\n",                         \
+            "this host allows no " kind                                          \
+            " namespaces: run " SET_SYSCTL("user.max_" kind "_namespaces=15000") \
     }
 
 /* A file that tells of an obstacle by starting with `start`, or by being there. */
@@ -107,4 +107,9 @@ const char *sbx_jail_remedy(void)
         return "sbx runs under a seccomp filter, which may deny namespaces: run it outside any "
                "other sandbox, or give its service `RestrictNamespaces=no`";
     return "sbx needs bubblewrap 0.8 and Linux 5.12 or later, with user namespaces and overlayfs";
+}
+
+const char *sbx_jail_remedy_for(const char *output)
+{
+    return strstr(output, "bwrap:") ? sbx_jail_remedy() : NULL;
 }

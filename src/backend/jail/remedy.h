@@ -3,3 +3,5 @@
 
 /* Looks for the cause among the kernel's settings and what encloses this process. */
 const char *sbx_jail_remedy(void);
+/* That, if a jail's output shows that bubblewrap gave up; otherwise NULL. */
+const char *sbx_jail_remedy_for(const char *output);

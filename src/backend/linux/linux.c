@@ -9,8 +9,8 @@
 #include "backend/jail/cgroup.h"
 #include "backend/jail/inside.h"
 #include "backend/jail/log.h"
-#include "backend/jail/remedy.h"
 #include "backend/jail/network.h"
+#include "backend/jail/remedy.h"
 #include "backend/linux/image_root.h"
 #include "backend/linux/kept.h"
 #include "backend/linux/layers.h"
@@ -127,8 +127,6 @@ static void linux_add_last_words(struct sbx_machine *machine, struct sbx_buf *ou
     SBX_LOCKED(&self->mutex);
     sbx_log_read(&self->log);
     sbx_buf_add_text(out, sbx_log_tail(&self->log));
-    if (strstr(sbx_log_tail(&self->log), "bwrap:"))
-        sbx_buf_printf(out, " (%s)", sbx_jail_remedy());
 }
 
 /* If bubblewrap has given up meanwhile, that is the cause, and this only the effect. */
@@ -404,6 +402,7 @@ const struct sbx_backend sbx_backend_linux = {
     .check_seal = linux_check_seal,
     .seal = linux_seal,
     .add_last_words = linux_add_last_words,
+    .remedy_for = sbx_jail_remedy_for,
     .diagnose = sbx_linux_diagnose,
     .prune_cache = sbx_image_prune,
 };

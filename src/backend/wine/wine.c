@@ -8,8 +8,8 @@
 
 #include "backend/jail/inside.h"
 #include "backend/jail/log.h"
-#include "backend/jail/remedy.h"
 #include "backend/jail/network.h"
+#include "backend/jail/remedy.h"
 #include "backend/wine/doctor.h"
 #include "backend/wine/messages.h"
 #include "backend/wine/powershell.h"
@@ -194,8 +194,8 @@ static int await_display(struct wine_machine *self, struct sbx_error *err)
     SBX_AUTO_BUF struct sbx_buf words = {0};
     wine_add_last_words(&self->machine, &words);
     sbx_fail(err, SBX_INTERNAL, "the sandbox's desktop did not start: %s", sbx_buf_text(&words));
-    return sbx_hint(
-        err, "%s", strstr(sbx_buf_text(&words), "bwrap:") ? sbx_jail_remedy() : "run `sbx doctor`");
+    const char *remedy = sbx_jail_remedy_for(sbx_buf_text(&words));
+    return sbx_hint(err, "%s", remedy ? remedy : "run `sbx doctor`");
 }
 
 static int open_socket_pair(int *ours, int *theirs, struct sbx_error *err)
@@ -322,6 +322,7 @@ const struct sbx_backend sbx_backend_wine = {
     .seal = wine_seal,
     .name_base = sbx_wine_name_base,
     .add_last_words = wine_add_last_words,
+    .remedy_for = sbx_jail_remedy_for,
     .diagnose = sbx_wine_diagnose,
     .prune_cache = sbx_prefix_prune,
     .add_powershell = sbx_wine_add_powershell,
