@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "mcp/answer.h"
 #include "mcp/elicitation.h"
+#include "mcp/ledger.h"
 #include "mcp/reach.h"
 #include "mcp/roots.h"
 #include "sandbox/state.h"
@@ -75,6 +76,7 @@ static void run_operation(void *pointer)
     struct sbx_mcp_operation *operation = pointer;
     struct sbx_mcp *server = operation->server;
     json_t *answer = sbx_mcp_perform(operation);
+    sbx_mcp_settle(operation, answer);
     SBX_LOCKED(&server->mutex);
     operation->answer = answer ? answer : json_null();
     end_thread(server);
@@ -160,6 +162,16 @@ static json_t *finished_answer(const struct sbx_mcp_operation *operation)
     return answer;
 }
 
+static json_t *first_answer(struct sbx_mcp_operation *operation)
+{
+    if (!(operation->tool.declared->traits & SBX_NAMES_OPERATION))
+        return json_copy(operation->answer);
+    json_t *answer = json_deep_copy(operation->answer);
+    sbx_json_set_text(json_object_get(answer, "structuredContent"), "operation", operation->id);
+    operation->announced = true;
+    return answer;
+}
+
 /* The answer to the call that started it. The mutex is held. */
 static json_t *see_through(struct sbx_mcp_call *call, struct sbx_mcp_operation *operation)
 {
@@ -171,8 +183,7 @@ static json_t *see_through(struct sbx_mcp_call *call, struct sbx_mcp_operation *
     if (operation->waits && sbx_mcp_has_question(&call->request, operation))
         return sbx_mcp_question(operation);
     /* Not "running", which from sandbox_start would mean a sandbox ready for use. */
-    return operation->answer ? json_copy(operation->answer)
-                             : unfinished_answer(operation, "pending");
+    return operation->answer ? first_answer(operation) : unfinished_answer(operation, "pending");
 }
 
 static int resume_operation(struct sbx_mcp_call *call, json_t **answer, struct sbx_error *err)
@@ -200,7 +211,8 @@ static int start_operation(struct sbx_mcp_call *call, json_t **answer, struct sb
         !(roots = sbx_mcp_allowed_roots(&call->request)))
         return sbx_json_give(sbx_mcp_roots_wanted(), answer, err);
     if (sbx_mcp_check_reach(reached, roots, err) < 0 ||
-        sbx_mcp_prepare(server, call->tool, call->arguments, roots, &prepared, err) < 0)
+        sbx_mcp_prepare(server, call->tool, call->arguments, roots, &prepared, err) < 0 ||
+        sbx_mcp_enter(prepared, err) < 0)
         return -1;
     prepared->context.approver = sbx_mcp_approver(&call->request, prepared);
 
@@ -215,37 +227,70 @@ static int start_operation(struct sbx_mcp_call *call, json_t **answer, struct sb
     return 0;
 }
 
-/* sandbox_operation and sandbox_wait. Cancelling either call leaves the operation running. */
-static int follow_operation(struct sbx_mcp_call *call, json_t **answer, struct sbx_error *err)
+/* False if this connection does not have it. */
+static bool follow_own(struct sbx_mcp_call *call, const char *id, bool cancels, json_t **answer)
 {
     struct sbx_mcp *server = call->request.server;
-    SBX_AUTO_JSON json_t *args = NULL;
-    if (sbx_op_validate(call->tool.op, &(struct sbx_context){.audience = SBX_FOR_MCP},
-                        call->arguments, &args, err) < 0)
-        return -1;
-    const char *id = sbx_json_text(args, "operation");
     SBX_LOCKED(&server->mutex);
     struct sbx_mcp_operation *operation = server->operations;
     while (operation && !sbx_equal(operation->id, id))
         operation = operation->next;
-    if (!operation) {
-        sbx_fail(err, SBX_NOT_FOUND, "there is no operation \"%.80s\"", id);
-        return sbx_hint(err, "use an id from this connection, which keeps its last %d results",
-                        MOST_ENDED_KEPT);
-    }
-
+    if (!operation)
+        return false;
     sbx_mcp_resume(&call->request);
-    call->deadline = SBX_MIN(call->deadline, sbx_deadline_in(sbx_json_int(args, "timeout", -1)));
-    if (sbx_json_bool(args, "cancel"))
+    if (cancels)
         sbx_cancel_request(&operation->cancel);
-    if (sbx_json_bool(args, "cancel") || call->tool.op == &sbx_mcp_op_wait)
+    if (cancels || call->tool.op == &sbx_mcp_op_wait)
         watch(call, operation);
     *answer = operation->answer ? finished_answer(operation)
               : sbx_mcp_has_question(&call->request, operation)
                   ? sbx_mcp_question(operation)
                   : unfinished_answer(operation, "running");
+    return true;
+}
+
+static bool may_wait_on(struct sbx_mcp_call *call)
+{
+    SBX_LOCKED(&call->request.server->mutex);
+    check_client(call);
+    return !call->cancelled && !call->request.server->closing && sbx_now() < call->deadline;
+}
+
+static int follow_stored(struct sbx_mcp_call *call, const char *id, bool cancels, json_t **answer,
+                         struct sbx_error *err)
+{
+    const struct sbx_mcp *server = call->request.server;
+    if (!server->ledger) {
+        sbx_fail(err, SBX_NOT_FOUND, "there is no operation \"%.80s\"", id);
+        return sbx_hint(err, "use an id from this connection, which keeps its last %d results",
+                        MOST_ENDED_KEPT);
+    }
+    if (!cancels && call->tool.op != &sbx_mcp_op_wait)
+        call->deadline = sbx_now();
+    for (;;) {
+        SBX_AUTO_JSON json_t *stored = NULL;
+        int64_t until = SBX_MIN(call->deadline, sbx_deadline_in(HEARTBEAT_MS));
+        if (server->ledger->look_up(&server->remote, id, cancels, until, &stored, err) < 0)
+            return -1;
+        if (sbx_json_string(stored, "ended_at") || !may_wait_on(call))
+            return sbx_json_give(sbx_mcp_stored_answer(server, stored), answer, err);
+    }
+}
+
+/* sandbox_operation and sandbox_wait. Cancelling either call leaves the operation running. */
+static int follow_operation(struct sbx_mcp_call *call, json_t **answer, struct sbx_error *err)
+{
+    SBX_AUTO_JSON json_t *args = NULL;
+    if (sbx_op_validate(call->tool.op, &(struct sbx_context){.audience = SBX_FOR_MCP},
+                        call->arguments, &args, err) < 0)
+        return -1;
+    const char *id = sbx_json_text(args, "operation");
+    bool cancels = sbx_json_bool(args, "cancel");
+    call->deadline = SBX_MIN(call->deadline, sbx_deadline_in(sbx_json_int(args, "timeout", -1)));
+    if (!follow_own(call, id, cancels, answer) && follow_stored(call, id, cancels, answer, err) < 0)
+        return -1;
     json_t *data = json_object_get(*answer, "structuredContent");
-    if (sbx_json_bool(args, "cancel") &&
+    if (cancels &&
         sbx_equal(sbx_json_string(json_object_get(data, "error"), "code"), "cancelled")) {
         SBX_AUTO_JSON json_t *failure = *answer; /* of the operation, but not of this call */
         *answer = sbx_mcp_answer("It has been cancelled.", json_incref(data), false);

@@ -15,8 +15,9 @@ struct sbx_mcp {
     /* Constant */
     struct sbx_config config;
     struct sbx_mcp_catalog catalog;
-    struct sbx_context remote; /* over HTTP: the caller's rights */
-    struct sbx_stream *input;  /* these two on stdio */
+    struct sbx_context remote;           /* over HTTP: the caller's rights */
+    const struct sbx_mcp_ledger *ledger; /* and where its operations are stored */
+    struct sbx_stream *input;            /* these two on stdio */
     struct sbx_stream *output;
 
     struct sbx_mcp_sandboxes sandboxes;

@@ -7,8 +7,9 @@
 #include "http/server.h"
 #include "sandbox/context.h"
 
-/* Starts zeroed. For any thread. */
+/* For any thread. */
 struct sbx_mcp_endpoint {
+    const struct sbx_mcp_ledger *ledger; /* the rest starts zeroed */
     struct sbx_mutex mutex;
     struct sbx_mcp_session *sessions; /* the most recently used first */
 };

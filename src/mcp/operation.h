@@ -7,7 +7,7 @@ struct sbx_mcp_operation {
     /* Constant once prepared */
     struct sbx_mcp *server;
     struct sbx_mcp_tool tool;
-    char id[16];
+    char id[24];
     int64_t began;
     struct sbx_context context;
     json_t *roots;
@@ -17,6 +17,7 @@ struct sbx_mcp_operation {
     bool waits;
 
     struct sbx_cancel cancel;
+    struct sbx_mcp_entry *entry; /* in the ledger, until it has ended */
 
     /* Under the server's mutex */
     struct sbx_mcp_operation *next;

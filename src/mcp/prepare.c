@@ -3,6 +3,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "mcp/elicitation.h"
+#include "mcp/ledger.h"
 #include "ops/policy.h"
 #include "ops/ui.h"
 #include "policy/image.h"
@@ -23,6 +24,7 @@ void sbx_mcp_operation_free(struct sbx_mcp_operation **operation)
     SBX_AUTO_FREE struct sbx_mcp_operation *self = SBX_TAKE(*operation);
     if (!self)
         return;
+    sbx_mcp_settle(self, NULL);
     json_decref(self->roots);
     json_decref(self->given);
     json_decref(self->answer);

@@ -91,6 +91,7 @@ static int create(struct sbx_mcp_endpoint *endpoint, const struct sbx_context *c
         return sbx_fail_memory(err);
     }
     session->server->remote.caller = session->caller;
+    session->server->ledger = endpoint->ledger;
     *out = session;
     return 0;
 }

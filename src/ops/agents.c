@@ -129,10 +129,13 @@ static bool lists(const json_t *array, const char *word)
 
 static int read_users_policy(struct launch *self, struct sbx_error *err)
 {
-    if (!json_object_get(self->options, "workspace") && self->context->base_folder)
+    bool has_no_folder = self->context->audience & SBX_FOR_REMOTE;
+    if (!has_no_folder && !json_object_get(self->options, "workspace") &&
+        self->context->base_folder)
         sbx_json_set_text(self->options, "workspace", self->context->base_folder);
     SBX_AUTO_FREE char *workspace = NULL;
-    if (sbx_path_resolve(sbx_json_string(self->options, "workspace"), &workspace, NULL) == 0 &&
+    if (!has_no_folder &&
+        sbx_path_resolve(sbx_json_string(self->options, "workspace"), &workspace, NULL) == 0 &&
         sbx_config_read_repository(&self->config, workspace, err) < 0)
         return -1;
     SBX_AUTO_JSON json_t *names = json_array();

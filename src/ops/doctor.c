@@ -86,7 +86,8 @@ static int doctor_server(const struct sbx_request *request, json_t **result, str
     const char *wanted = sbx_json_string(request->args, "backend");
     json_t *checks = json_array();
     json_t *usable = json_array();
-    check_folder(checks, "home", sbx_config_text(context->config, SBX_SET_HOME), "SBX_HOME");
+    if (!(context->audience & SBX_FOR_REMOTE))
+        check_folder(checks, "home", sbx_config_text(context->config, SBX_SET_HOME), "SBX_HOME");
     sbx_check_server(context, wanted, checks, usable);
     bool ok = has_no_failure(checks);
     SBX_AUTO_JSON json_t *found =
@@ -104,7 +105,7 @@ static int doctor_server(const struct sbx_request *request, json_t **result, str
 static int doctor(const struct sbx_request *request, json_t **result, struct sbx_error *err)
 {
     const struct sbx_config *config = request->context->config;
-    if (sbx_is_remote(config))
+    if (sbx_is_remote(config) || request->context->audience & SBX_FOR_REMOTE)
         return doctor_server(request, result, err);
     const char *cache = sbx_config_text(config, SBX_SET_CACHE);
     json_t *checks = json_array();
@@ -177,7 +178,7 @@ const struct sbx_op sbx_op_doctor = {
     .examples =
         SBX_EXAMPLES("sbx doctor", "sbx doctor --selftest", "sbx doctor --backend wine --json"),
     .params = SBX_PARAMS(&sbx_param_backend, &selftest),
-    .audience = SBX_FOR_MCP,
+    .audience = SBX_FOR_AGENTS,
     .run = doctor,
     .render = render_doctor,
     .exit_status = status_of_doctor,

@@ -194,7 +194,8 @@ const struct sbx_op sbx_op_create = {
     .check = sbx_check_exposures,
     .run = create,
     .render = render_created,
-    .tools = SBX_TOOLS({"create", SBX_TOOLSET_CODE, SBX_MAY_TAKE_LONG, "Later calls go to it."}),
+    .tools = SBX_TOOLS({"create", SBX_TOOLSET_CODE, SBX_MAY_TAKE_LONG | SBX_NAMES_OPERATION,
+                        "Later calls go to it."}),
     .fields = SBX_FIELDS({"sandbox", "string"}, {"state", "string"}),
 };
 

@@ -60,7 +60,8 @@ int sbx_find_subject(const struct sbx_request *request, char **id, struct sbx_er
     }
     SBX_AUTO_JSON json_t *record = sbx_state_read_record(home, *id);
     const char *workspace = sbx_json_string(json_object_get(record, "policy"), "workspace");
-    if (context->audience == SBX_FOR_LOCAL || !workspace ||
+    /* On a server, a workspace is only ever the guest's name for one that was carried in. */
+    if (context->audience & (SBX_FOR_LOCAL | SBX_FOR_REMOTE) || !workspace ||
         sbx_roots_allow(context->roots, workspace))
         return 0;
     sbx_fail(err, SBX_DENIED, "that sandbox's workspace is outside the allowed roots");

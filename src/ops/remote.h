@@ -14,6 +14,11 @@ int sbx_begin_on_server(const struct sbx_op *op, const struct sbx_context *conte
                         const json_t *given, const json_t *args, json_t **result,
                         struct sbx_error *err);
 
+/* On a server, for a caller: {backends[], desktop, process}, each with a `problem` if it has one.
+ */
+int sbx_describe_served_backends(const struct sbx_context *context, json_t **out,
+                                 struct sbx_error *err);
+
 /* Adds `sbx doctor`'s checks of the server, and the names of its backends that can run. */
 void sbx_check_server(const struct sbx_context *context, const char *backend, json_t *checks,
                       json_t *usable);

@@ -1,9 +1,11 @@
-/* What `sbx doctor` checks when a server is set. */
+/* What `sbx doctor` checks when a server is set, or for a server's caller. */
 #include "base/clock.h"
 #include "base/text.h"
+#include "ops/policy.h"
 #include "ops/remote.h"
 #include "sandbox/remote/api.h"
 #include "sandbox/remote/session.h"
+#include "sandbox/remote/traits.h"
 
 enum {
     LARGEST_SKEW_MS = 30000
@@ -65,13 +67,42 @@ static bool check_token(const struct sbx_context *context, const struct sbx_remo
     return true;
 }
 
+int sbx_describe_served_backends(const struct sbx_context *context, json_t **out,
+                                 struct sbx_error *err)
+{
+    const struct sbx_config *config = context->config;
+    const struct sbx_backend *desktop = NULL;
+    const struct sbx_backend *process = NULL;
+    sbx_backend_find(sbx_config_text(config, SBX_SET_DESKTOP_BACKEND), &desktop, err);
+    sbx_backend_find_for_commands(sbx_config_text(config, SBX_SET_PROCESS_BACKEND), &process, err);
+    json_t *all = json_array();
+    for (const struct sbx_backend *const *backend = sbx_backends; *backend; backend++) {
+        SBX_AUTO_JSON json_t *options =
+            json_pack("{s:s, s:s}", "backend", (*backend)->name, "network", "off");
+        SBX_AUTO_JSON json_t *policy = NULL;
+        SBX_AUTO_JSON json_t *plan = NULL;
+        bool can_run = sbx_policy_for(context, options, &policy, err) == 0 &&
+                       sbx_plan_for_commands(context, *backend, options, policy, &plan, err) == 0;
+        json_t *traits = sbx_backend_to_json(*backend);
+        if (!can_run)
+            json_object_set_new(traits, "problem", sbx_error_to_json(err));
+        json_array_append_new(all, traits);
+    }
+    return sbx_json_give(json_pack("{s:o, s:s?, s:s?}", "backends", all, "desktop",
+                                   desktop ? desktop->name : NULL, "process",
+                                   process ? process->name : NULL),
+                         out, err);
+}
+
 /* A server need not have them all, so only one that was asked about can fail by itself. */
 static void check_backends(const struct sbx_context *context, const char *wanted, json_t *checks,
                            json_t *usable)
 {
     SBX_AUTO_JSON json_t *answer = NULL;
     struct sbx_error err;
-    if (sbx_remote_list_backends(context, &answer, &err) < 0) {
+    if ((context->audience & SBX_FOR_REMOTE
+             ? sbx_describe_served_backends
+             : sbx_remote_list_backends)(context, &answer, &err) < 0) {
         sbx_add_check(checks, "backend", SBX_CHECK_FAILED, err.message, err.hint);
         return;
     }
@@ -80,7 +111,8 @@ static void check_backends(const struct sbx_context *context, const char *wanted
     json_array_foreach(json_object_get(answer, "backends"), index, traits) {
         const char *name = sbx_json_text(traits, "name");
         const json_t *problem = json_object_get(traits, "problem");
-        bool is_default = sbx_equal(name, sbx_json_string(answer, "desktop")) || sbx_equal(name, sbx_json_string(answer, "process"));
+        bool is_default = sbx_equal(name, sbx_json_string(answer, "desktop")) ||
+                          sbx_equal(name, sbx_json_string(answer, "process"));
         if (wanted ? !sbx_equal(name, wanted) : problem && !is_default)
             continue;
         if (!problem)
@@ -94,9 +126,24 @@ static void check_backends(const struct sbx_context *context, const char *wanted
             "the server has no %s%sbackend that can run", wanted ? wanted : "", wanted ? " " : "");
 }
 
+/* A call gets this far only with a good token, and once it has been stored. */
+static void describe_own_server(json_t *checks)
+{
+    add(checks, "server", SBX_CHECK_OK, NULL, "sbx %s", SBX_VERSION);
+    add(checks, "clock", SBX_CHECK_OK, NULL, "it reads %s; compare that with yours",
+        sbx_timestamp_text(sbx_wall_clock()).text);
+    add(checks, "store", SBX_CHECK_OK, NULL, "it has recorded this call");
+    add(checks, "token", SBX_CHECK_OK, NULL, "it has been accepted");
+}
+
 void sbx_check_server(const struct sbx_context *context, const char *backend, json_t *checks,
                       json_t *usable)
 {
+    if (context->audience & SBX_FOR_REMOTE) {
+        describe_own_server(checks);
+        check_backends(context, backend, checks, usable);
+        return;
+    }
     struct sbx_remote server;
     struct sbx_error err;
     SBX_AUTO_JSON json_t *health = NULL;

@@ -15,7 +15,8 @@ enum sbx_tool_trait {
     SBX_IDEMPOTENT = 4,
     SBX_OPEN_WORLD = 8, /* it sets off code that may use the sandbox's network */
 
-    SBX_NEEDS_ROOTS = 256, /* it reaches the host's files though no argument names one */
+    SBX_NEEDS_ROOTS = 256,     /* it reaches the host's files though no argument names one */
+    SBX_NAMES_OPERATION = 512, /* also when it has ended within the call */
 
     /* Each adds an argument that the server handles */
     SBX_MAY_TAKE_LONG = 16, /* wait */

@@ -66,6 +66,8 @@ static int place(const struct sbx_context *context, const struct sbx_backend *ba
             return sbx_fail(err, SBX_DENIED, "a child cannot differ from its parent in %s", key);
         json_object_set(declared, key, value);
     }
+    if (sbx_json_string(declared, "isolation_rule"))
+        sbx_json_set_text(declared, "isolation", "microvm");
     return sbx_place(context->config, backend, declared, plan, err);
 }
 

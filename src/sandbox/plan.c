@@ -156,10 +156,22 @@ static void add_policy(const struct sbx_config *config, const struct sbx_backend
     json_object_del(plan, "workdir");
 }
 
+/* A child has its parent's network, less what was asked of it; no setting has a say. */
+static int plan_child_for_server(const struct sbx_context *context, const json_t *options,
+                                 json_t *policy, json_t **out, struct sbx_error *err)
+{
+    const char *asked =
+        sbx_json_bool(options, "offline") ? "off" : sbx_json_string(options, "network");
+    return sbx_plan_order(context->config, options, policy,
+                          asked ? asked : sbx_json_string(policy, "network"), options, out, err);
+}
+
 /* The user's settings hold here, and then the operator's there. */
 static int plan_for_server(const struct sbx_context *context, const json_t *options, json_t *policy,
                            struct network_rule rule, json_t **out, struct sbx_error *err)
 {
+    if (json_object_get(options, "parent"))
+        return plan_child_for_server(context, options, policy, out, err);
     SBX_AUTO_JSON json_t *draft = json_object();
     if (choose_network(options, rule, draft, err) < 0 ||
         plan_traffic(context, options, rule, draft, err) < 0)
@@ -173,6 +185,25 @@ static int plan_for_server(const struct sbx_context *context, const json_t *opti
                           json_object_get(draft, "traffic"), out, err);
 }
 
+/* That the server's user can reach a cluster does not mean that its callers should. */
+static bool is_served(const struct sbx_config *config, const struct sbx_backend *backend)
+{
+    const json_t *served = config->values[SBX_SET_SERVED_BACKENDS];
+    for (size_t i = 0; i < json_array_size(served); i++) {
+        const struct sbx_backend *listed = NULL;
+        sbx_backend_find(json_string_value(json_array_get(served, i)), &listed,
+                         &(struct sbx_error){0});
+        if (listed == backend)
+            return true;
+    }
+    return !served && (!backend->is_elsewhere ||
+                       sbx_equal(sbx_config_text(config, SBX_SET_PROCESS_BACKEND), backend->name) ||
+                       config->values[SBX_SET_KUBERNETES_CONTEXT] ||
+                       config->values[SBX_SET_KUBERNETES_NAMESPACE] ||
+                       config->values[SBX_SET_KUBERNETES_IMAGE] ||
+                       config->values[SBX_SET_KUBERNETES_WINE_IMAGE]);
+}
+
 static int make_plan(const struct sbx_context *context, const struct sbx_backend *backend,
                      const json_t *options, json_t *policy, struct network_rule network,
                      json_t **out, struct sbx_error *err)
@@ -180,8 +211,12 @@ static int make_plan(const struct sbx_context *context, const struct sbx_backend
     const struct sbx_config *config = context->config;
     if (sbx_check_sandbox_name(sbx_json_string(options, "name"), err) < 0)
         return -1;
-    if (sbx_is_remote(config))
+    if (sbx_is_remote(config) || !backend) /* which only a server is left to choose */
         return plan_for_server(context, options, policy, network, out, err);
+    if (context->audience & SBX_FOR_REMOTE && !is_served(config, backend)) {
+        sbx_fail(err, SBX_UNSUPPORTED, "this server does not offer the %s backend", backend->name);
+        return sbx_hint(err, "its operator can list it under served_backends");
+    }
     bool gpu =
         !sbx_json_bool(options, "no_gpu") &&
         !sbx_equal(json_string_value(windows_setting(context, options, SBX_SET_VGPU)), "disable");

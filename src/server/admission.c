@@ -18,18 +18,42 @@ static int claim_for(const struct sbx_tenant *tenant, json_t *plan, struct sbx_e
 }
 
 /* No caller can ask for these, but the operator's own default presets could hand them out. */
-static int check_host_stays_private(const json_t *policy, struct sbx_error *err)
+static int check_host_stays_private(const json_t *plan, struct sbx_error *err)
 {
-    static const char *const keys[] = {"ro", "rw", "inject", "secrets"};
+    static const char *const keys[] = {"workspace", "ro", "rw", "inject", "secrets"};
     for (size_t i = 0; i < SBX_COUNT(keys); i++) {
-        const json_t *given = json_object_get(policy, keys[i]);
-        if (json_array_size(given) || json_object_size(given)) {
-            sbx_fail(err, SBX_DENIED,
-                     "its presets would give it the server's own files or secrets");
-            return sbx_hint(err, "the server's operator must take %s out of them", keys[i]);
+        const json_t *given = json_object_get(json_object_get(plan, "policy"), keys[i]);
+        /* A child's secrets are its parent's, which a caller sent. */
+        bool is_callers = sbx_equal(keys[i], "secrets") && sbx_json_string(plan, "parent");
+        if (!is_callers &&
+            (json_is_string(given) || json_array_size(given) || json_object_size(given))) {
+            sbx_fail(err, SBX_DENIED, "it would get the server's own files or secrets");
+            return sbx_hint(err, "the server's operator must take %s out of its presets", keys[i]);
         }
     }
     return 0;
+}
+
+/* A cluster pulls with its own logins and from its own network, and all tenants share its nodes. */
+static int confine_to_tenant(const struct sbx_tenant *tenant, json_t *plan, struct sbx_error *err)
+{
+    json_t *cluster = json_object_get(plan, "cluster");
+    const json_t *image = json_object_get(json_object_get(plan, "policy"), "image");
+    if (!cluster)
+        return 0;
+    if (image && !sbx_equal(sbx_json_string(image, "access"), "user")) {
+        sbx_fail(err, SBX_DENIED, "the cluster would pull %.200s with its own logins",
+                 sbx_json_text(image, "name"));
+        return sbx_hint(err, "the operator can list its registry under trusted_registries");
+    }
+    json_t *keys = json_object_get(cluster, "anti_affinity_keys");
+    for (size_t i = 0; i < json_array_size(keys); i++)
+        json_array_set_new(
+            keys, i,
+            sbx_json_format("%s/%s", tenant->name, json_string_value(json_array_get(keys, i))));
+    return json_object_set(cluster, "ttl_ms", json_object_get(plan, "ttl_ms")) < 0
+               ? sbx_fail_memory(err)
+               : 0;
 }
 
 static int limit_life(const struct sbx_api *api, json_t *plan, struct sbx_error *err)
@@ -120,9 +144,8 @@ static int admit(const struct sbx_admission *self, json_t *plan, struct sbx_erro
 {
     const struct sbx_tenant *tenant = (const struct sbx_tenant *)self;
     struct sbx_api *api = tenant->api;
-    if (claim_for(tenant, plan, err) < 0 ||
-        check_host_stays_private(json_object_get(plan, "policy"), err) < 0 ||
-        limit_life(api, plan, err) < 0)
+    if (claim_for(tenant, plan, err) < 0 || check_host_stays_private(plan, err) < 0 ||
+        limit_life(api, plan, err) < 0 || confine_to_tenant(tenant, plan, err) < 0)
         return -1;
     SBX_AUTO_JSON json_t *record = sbx_record_for(tenant, plan);
     SBX_LOCKED(&api->admitting);

@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "http/websocket.h"
-#include "ops/policy.h"
+#include "ops/remote.h"
 #include "ops/table.h"
 #include "sandbox/remote/traits.h"
 #include "sandbox/state.h"
@@ -191,29 +191,7 @@ const struct sbx_route sbx_route_new_channel = {
 
 static int list_backends(struct sbx_api_call *call, json_t **answer, struct sbx_error *err)
 {
-    const struct sbx_config *config = &call->tenant->config;
-    const struct sbx_backend *desktop = NULL;
-    const struct sbx_backend *process = NULL;
-    sbx_backend_find(sbx_config_text(config, SBX_SET_DESKTOP_BACKEND), &desktop, err);
-    sbx_backend_find_for_commands(sbx_config_text(config, SBX_SET_PROCESS_BACKEND), &process, err);
-    json_t *all = json_array();
-    for (const struct sbx_backend *const *backend = sbx_backends; *backend; backend++) {
-        SBX_AUTO_JSON json_t *options =
-            json_pack("{s:s, s:s}", "backend", (*backend)->name, "network", "off");
-        SBX_AUTO_JSON json_t *policy = NULL;
-        SBX_AUTO_JSON json_t *plan = NULL;
-        bool can_run = sbx_policy_for(&call->tenant->context, options, &policy, err) == 0 &&
-                       sbx_plan_for_commands(&call->tenant->context, *backend, options, policy,
-                                             &plan, err) == 0;
-        json_t *traits = sbx_backend_to_json(*backend);
-        if (!can_run)
-            json_object_set_new(traits, "problem", sbx_error_to_json(err));
-        json_array_append_new(all, traits);
-    }
-    return sbx_json_give(json_pack("{s:o, s:s?, s:s?}", "backends", all, "desktop",
-                                   desktop ? desktop->name : NULL, "process",
-                                   process ? process->name : NULL),
-                         answer, err);
+    return sbx_describe_served_backends(&call->tenant->context, answer, err);
 }
 
 const struct sbx_route sbx_route_backends = {

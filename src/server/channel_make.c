@@ -166,6 +166,25 @@ static void expect_workspace(json_t *plan)
     sbx_json_set_text(json_object_get(plan, "policy"), "workspace", SBX_DESKTOP_WORKSPACE);
 }
 
+static int add_secrets(json_t *plan, json_t *secrets, struct sbx_error *err)
+{
+    json_t *policy = json_object_get(plan, "policy");
+    const char *name = NULL;
+    const json_t *value = NULL;
+    if (!json_object_size(secrets))
+        return 0;
+    if (!policy)
+        return sbx_fail(err, SBX_UNSUPPORTED, "this sandbox takes no secrets");
+    if (!sbx_json_string(plan, "parent"))
+        return json_object_set_new(policy, "secrets", json_deep_copy(secrets)) < 0
+                   ? sbx_fail_memory(err)
+                   : 0;
+    json_object_foreach(secrets, name, value)
+        if (!json_object_get(json_object_get(policy, "secrets"), name))
+            return sbx_fail(err, SBX_DENIED, "that would loosen the parent's policy on secret");
+    return 0;
+}
+
 /* After the tenant's admission, which refuses the only other secrets there could be: the server's.
  */
 static int admit(const struct sbx_admission *admission, json_t *plan, struct sbx_error *err)
@@ -173,13 +192,12 @@ static int admit(const struct sbx_admission *admission, json_t *plan, struct sbx
     const struct making *self = (const struct making *)admission;
     const struct sbx_admission *tenants = &self->tenant->admission;
     json_t *policy = json_object_get(plan, "policy");
-    json_t *secrets = json_object_get(self->limits, "secrets");
-    if (json_object_size(secrets) && !policy)
-        return sbx_fail(err, SBX_UNSUPPORTED, "this sandbox takes no secrets");
     if (tenants->admit(tenants, plan, err) < 0)
         return -1;
-    if (json_object_size(secrets))
-        json_object_set_new(policy, "secrets", json_deep_copy(secrets));
+    if (add_secrets(plan, json_object_get(self->limits, "secrets"), err) < 0) {
+        tenants->settle(tenants, plan, err);
+        return -1;
+    }
     if (sbx_json_bool(self->limits, "workspace"))
         expect_workspace(plan);
     if (sbx_json_bool(self->limits, "no_mirror"))
@@ -229,6 +247,9 @@ int sbx_channel_make(const struct sbx_tenant *tenant, struct sbx_call *call,
     if (apply_limits(&config, op, self.limits, err) < 0 ||
         sbx_op_validate(op, &context, json_object_get(order, "arguments"), &args, err) < 0)
         return -1;
+    if (json_object_get(args, "parent")) /* which takes no list from the settings */
+        json_object_update_new(
+            args, sbx_pick_args(self.limits, (const char *[]){"allow", "block", NULL}));
     sbx_json_set_bool(args, "traced", sbx_json_bool(self.limits, "traced"));
     if (json_object_size(json_object_get(self.limits, "secrets")))
         sbx_json_set_bool(args, "needs_secrets", true);

@@ -16,12 +16,14 @@ struct sbx_operation {
     struct sbx_operation_id id;
     struct sbx_tenant *tenant;
     const struct sbx_op *op;
+    const char *kind;
     json_t *given;
     int64_t began;
     bool is_admin;
     bool spans_tenants;
     char caller[40];
-    struct sbx_cancel cancel;
+    struct sbx_cancel own_cancel;
+    struct sbx_cancel *cancel; /* that, or the one of whoever does the work */
 
     /* Under the server's mutex */
     struct sbx_operation *next;
@@ -97,17 +99,16 @@ static int await_turn(struct sbx_operation *self, struct sbx_error *err)
 {
     struct sbx_api *api = self->tenant->api;
     SBX_LOCKED(&api->mutex);
-    while (!self->cancel.requested && is_being_made(api, sbx_json_string(self->given, "sandbox")))
+    while (!self->cancel->requested && is_being_made(api, sbx_json_string(self->given, "sandbox")))
         sbx_wait(&api->changed, &api->mutex, SBX_NEVER);
     self->is_pending = false;
-    return sbx_cancel_check(&self->cancel, err);
+    return sbx_cancel_check(self->cancel, err);
 }
 
-const char *sbx_operation_conclude(struct sbx_api *api, const char *id, const struct sbx_op *op,
+const char *sbx_operation_conclude(struct sbx_api *api, const char *id, bool has_failed,
                                    const json_t *result, const struct sbx_error *failure)
 {
-    bool failed = failure || (op && op->exit_status && op->exit_status(result) != 0);
-    const char *state = failed ? "failed" : "succeeded";
+    const char *state = has_failed ? "failed" : "succeeded";
     json_t *entry = NULL;
     struct sbx_error err;
     /* What was refused before it had a sandbox may be tried again under the same key. */
@@ -147,33 +148,38 @@ static void retire(struct sbx_operation *self)
     sbx_wake_all(&api->changed);
 }
 
-static void perform(struct sbx_operation *self)
+void sbx_operation_close(struct sbx_operation *operation, bool has_failed, const json_t *result,
+                         const struct sbx_error *failure)
 {
+    struct sbx_api *api = operation->tenant->api;
+    SBX_AUTO_JSON json_t *record = NULL;
+    if (sbx_equal(sbx_json_string(result, "state"), "stopped")) /* this refreshes the record */
+        sbx_record_find(operation->tenant, sbx_json_text(result, "sandbox"), false, &record,
+                        &(struct sbx_error){0});
+    const char *state =
+        sbx_operation_conclude(api, operation->id.text, has_failed, result, failure);
+    sbx_count_operation(&api->metrics, operation->kind, state, sbx_now() - operation->began);
+    retire(operation);
+}
+
+static void run(void *pointer)
+{
+    struct sbx_operation *self = pointer;
     struct sbx_api *api = self->tenant->api;
     struct sbx_context context = sbx_context_for(self->tenant, self->is_admin, self->op);
-    context.cancel = &self->cancel;
+    context.cancel = self->cancel;
     context.admission = &self->admission;
     context.caller = self->caller;
     context.user = self;
     context.on_progress = note_progress;
     SBX_AUTO_JSON json_t *result = NULL;
-    SBX_AUTO_JSON json_t *record = NULL;
     struct sbx_error err;
     bool failed = await_turn(self, &err) < 0 ||
                   (self->spans_tenants
                        ? sbx_perform_across(api, self->op, &context, self->given, &result, &err)
                        : sbx_op_perform(self->op, &context, self->given, &result, &err)) < 0;
-    if (sbx_equal(sbx_json_string(result, "state"), "stopped")) /* this refreshes the record */
-        sbx_record_find(self->tenant, sbx_json_text(result, "sandbox"), false, &record, &err);
-    const char *state =
-        sbx_operation_conclude(api, self->id.text, self->op, result, failed ? &err : NULL);
-    sbx_count_operation(&api->metrics, self->op->name, state, sbx_now() - self->began);
-}
-
-static void run(void *self)
-{
-    perform(self);
-    retire(self);
+    sbx_operation_close(self, failed || (self->op->exit_status && self->op->exit_status(result)),
+                        result, failed ? &err : NULL);
 }
 
 static const char *owner_of(const struct sbx_order *order)
@@ -211,15 +217,16 @@ static int check_room(const struct sbx_tenant *tenant, struct sbx_error *err)
 }
 
 /* The arguments are not stored, as they may hold secrets. */
-static int store_order(const struct sbx_order *order, const char *id, struct sbx_error *err)
+static int store_order(const struct sbx_order *order, const struct sbx_operation *self,
+                       struct sbx_error *err)
 {
     return sbx_store_run(
         order->tenant->api->store,
         "INSERT INTO operations (id, tenant, token, kind, sandbox, idempotency_key, fingerprint, "
         "created_at, state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'running')",
-        json_pack("[s, s, s, s, s?, s?, s?, s]", id, owner_of(order), order->token, order->op->name,
-                  sbx_json_string(order->given, "sandbox"), order->key, order->fingerprint,
-                  sbx_timestamp_text(sbx_wall_clock()).text),
+        json_pack("[s, s, s, s, s?, s?, s?, s]", self->id.text, owner_of(order), order->token,
+                  self->kind, sbx_json_string(order->given, "sandbox"), order->key,
+                  order->fingerprint, sbx_timestamp_text(sbx_wall_clock()).text),
         NULL, err);
 }
 
@@ -234,39 +241,66 @@ static struct sbx_operation *operation_new(const struct sbx_order *order)
     *self = (struct sbx_operation){.admission = {admit, settle},
                                    .tenant = order->tenant,
                                    .op = order->op,
+                                   .kind = order->kind ? order->kind : order->op->name,
                                    .given = given,
                                    .began = sbx_now(),
                                    .is_admin = order->is_admin,
-                                   .spans_tenants = order->spans_tenants,
-                                   .is_pending = true};
+                                   .spans_tenants = order->spans_tenants};
     snprintf(self->id.text, sizeof self->id.text, "op-%016llx", (unsigned long long)sbx_random());
     snprintf(self->caller, sizeof self->caller, "%s %s", order->is_admin ? "admin" : "remote",
              order->token);
     return self;
 }
 
-int sbx_operation_start(const struct sbx_order *order, struct sbx_operation_id *id,
-                        struct sbx_error *err)
+/* The mutex is held. Without `cancel`, it gets a thread that does the work. */
+static struct sbx_operation *accept_order(const struct sbx_order *order, struct sbx_cancel *cancel,
+                                          struct sbx_error *err)
 {
     struct sbx_api *api = order->tenant->api;
-    SBX_LOCKED(&api->mutex);
-    if (sbx_operation_recall(order, id, err) < 0)
-        return -1;
-    if (*id->text)
-        return 0;
     struct sbx_operation *self = operation_new(order);
-    if (!self)
-        return sbx_fail_memory(err);
-    if (check_room(order->tenant, err) < 0 || store_order(order, self->id.text, err) < 0 ||
-        sbx_thread_start(run, self, NULL, err) < 0) {
-        operation_free(self);
-        return -1;
+    if (!self) {
+        sbx_fail_memory(err);
+        return NULL;
     }
-    *id = self->id;
+    self->cancel = cancel ? cancel : &self->own_cancel;
+    self->is_pending = !cancel;
+    if (check_room(order->tenant, err) < 0 || store_order(order, self, err) < 0 ||
+        (!cancel && sbx_thread_start(run, self, NULL, err) < 0)) {
+        operation_free(self);
+        return NULL;
+    }
     self->next = api->operations;
     api->operations = self;
     api->operation_count++;
     order->tenant->operations++;
+    return self;
+}
+
+int sbx_operation_start(const struct sbx_order *order, struct sbx_operation_id *id,
+                        struct sbx_error *err)
+{
+    SBX_LOCKED(&order->tenant->api->mutex);
+    if (sbx_operation_recall(order, id, err) < 0)
+        return -1;
+    if (*id->text)
+        return 0;
+    const struct sbx_operation *self = accept_order(order, NULL, err);
+    if (!self)
+        return -1;
+    *id = self->id;
+    return 0;
+}
+
+int sbx_operation_open(const struct sbx_order *order, struct sbx_context *context,
+                       struct sbx_operation **out, const char **id, struct sbx_error *err)
+{
+    SBX_LOCKED(&order->tenant->api->mutex);
+    struct sbx_operation *self = accept_order(order, context->cancel, err);
+    if (!self)
+        return -1;
+    context->admission = &self->admission;
+    *id = self->id.text;
+    *out = self;
     return 0;
 }
 
@@ -320,7 +354,7 @@ void sbx_operation_cancel(struct sbx_api *api, const char *id)
     SBX_LOCKED(&api->mutex);
     struct sbx_operation *self = *find(api, id);
     if (self)
-        sbx_cancel_request(&self->cancel);
+        sbx_cancel_request(self->cancel);
     sbx_wake_all(&api->changed);
 }
 
@@ -329,7 +363,7 @@ void sbx_operations_interrupt(struct sbx_api *api)
     SBX_LOCKED(&api->mutex);
     api->is_stopping = true;
     for (struct sbx_operation *self = api->operations; self; self = self->next)
-        sbx_cancel_request(&self->cancel);
+        sbx_cancel_request(self->cancel);
     sbx_wake_all(&api->changed);
 }
 

@@ -13,6 +13,7 @@ struct sbx_order {
     const char *key;         /* for idempotency, or NULL */
     const char *fingerprint; /* of the request that came with the key */
     bool spans_tenants;      /* across.h */
+    const char *kind;        /* if not the command's name; a literal */
 };
 
 /* Returned by value. */
@@ -31,6 +32,13 @@ int sbx_operation_recall(const struct sbx_order *order, struct sbx_operation_id 
 int sbx_operation_start(const struct sbx_order *order, struct sbx_operation_id *id,
                         struct sbx_error *err);
 
+/* For work that the caller does itself, in `context`, which this amends. The id lasts until it is
+ * closed, which stores how it ended. */
+int sbx_operation_open(const struct sbx_order *order, struct sbx_context *context,
+                       struct sbx_operation **out, const char **id, struct sbx_error *err);
+void sbx_operation_close(struct sbx_operation *operation, bool has_failed, const json_t *result,
+                         const struct sbx_error *failure);
+
 /* Returns true when it has ended, or with `or_is_admitted` has a sandbox, or the server stops. */
 bool sbx_operation_await(struct sbx_api *api, const char *id, bool or_is_admitted,
                          int64_t deadline);
@@ -40,8 +48,8 @@ int sbx_operation_describe(struct sbx_api *api, const char *tenant, const char *
                            struct sbx_error *err);
 void sbx_operation_cancel(struct sbx_api *api, const char *id);
 
-/* Stores how it ended. `result` or `failure` is NULL. Gives its state. */
-const char *sbx_operation_conclude(struct sbx_api *api, const char *id, const struct sbx_op *op,
+/* Stores how it ended. `result` and `failure` may each be NULL. Gives its state. */
+const char *sbx_operation_conclude(struct sbx_api *api, const char *id, bool has_failed,
                                    const json_t *result, const struct sbx_error *failure);
 
 /* Cancels them all, and lets no other start. */

@@ -12,6 +12,7 @@
 #include "server/descriptors.h"
 #include "server/gateway.h"
 #include "server/log.h"
+#include "server/mcp.h"
 #include "server/operation.h"
 #include "server/router.h"
 #include "server/routes.h"
@@ -70,6 +71,25 @@ static int lock_home(const char *home, struct sbx_file_lock **lock, struct sbx_e
         return -1;
     sbx_fail(err, SBX_CONFLICT, "another server is using %s", folder);
     return sbx_hint(err, "stop it, or give this one another SBX_HOME");
+}
+
+/* A sandbox hides its own tenant's state from itself, and knows of no other's. */
+static int check_is_out_of_sight(const struct sbx_config *config, struct sbx_error *err)
+{
+    const char *shown[] = {"/usr", "/lib", "/lib64", sbx_config_text(config, SBX_SET_TOOLS_DIR)};
+    SBX_AUTO_FREE char *home = NULL;
+    if (sbx_path_resolve(sbx_config_text(config, SBX_SET_HOME), &home, err) < 0)
+        return -1;
+    for (size_t i = 0; i < SBX_COUNT(shown); i++) {
+        SBX_AUTO_FREE char *folder = NULL;
+        if (!shown[i] || sbx_path_resolve(shown[i], &folder, NULL) < 0 ||
+            !sbx_path_within(home, folder))
+            continue;
+        sbx_fail(err, SBX_INVALID_REQUEST, "the tenants' state would be in %s, which sandboxes see",
+                 folder);
+        return sbx_hint(err, "set SBX_HOME to a folder outside it");
+    }
+    return 0;
 }
 
 static void announce(const struct sbx_authority *at, bool as_json)
@@ -131,14 +151,15 @@ int sbx_serve(const struct sbx_context *context, const json_t *options, struct s
     SBX_AUTO(api_free) struct sbx_api *api = malloc(sizeof *api);
     if (!api)
         return sbx_fail_memory(err);
-    *api = (struct sbx_api){context->config, options, sbx_wall_clock(), .no_roots = json_array()};
+    *api = (struct sbx_api){context->config, options, sbx_wall_clock(), .no_roots = json_array(),
+                            .mcp.ledger = &sbx_server_ledger};
     struct sbx_authority at;
     if (!api->no_roots)
         return sbx_fail_memory(err);
     if (check_options(api, &at, err) < 0 || sbx_gateway_configure(api, err) < 0 ||
-        lock_home(home, &lock, err) < 0 || sbx_store_open(home, false, &api->store, err) < 0 ||
-        sbx_routes_make(api, err) < 0 || sbx_recover(api, err) < 0 ||
-        run(api, &at, context->cancel, err) < 0)
+        lock_home(home, &lock, err) < 0 || check_is_out_of_sight(context->config, err) < 0 ||
+        sbx_store_open(home, false, &api->store, err) < 0 || sbx_routes_make(api, err) < 0 ||
+        sbx_recover(api, err) < 0 || run(api, &at, context->cancel, err) < 0)
         return -1;
     bool is_drained = sbx_operations_drain(api, sbx_deadline_in(DRAIN_MS));
     sbx_log_info("stopped", json_object());

@@ -10,8 +10,8 @@
 
 enum {
     REFRESH_MS = 5000,
-    COLLECTION_MS = 60 * 60 * 1000,
-    DAY_MS = 24 * 60 * 60 * 1000,
+    HOUR_MS = 60 * 60 * 1000,
+    DAY_MS = 24 * HOUR_MS,
 };
 
 /* A new sandbox ends with its maker's connection unless it has been kept, which is the last step.
@@ -74,7 +74,7 @@ int sbx_recover(struct sbx_api *api, struct sbx_error *err)
         SBX_AUTO_JSON json_t *result = NULL;
         struct sbx_error why;
         bool failed = resume(api, operation, &result, &why) < 0;
-        sbx_operation_conclude(api, sbx_json_text(operation, "id"), NULL, result,
+        sbx_operation_conclude(api, sbx_json_text(operation, "id"), failed, result,
                                failed ? &why : NULL);
     }
     /* Nobody is booting those any more, so only their supervisors can tell. */
@@ -120,15 +120,16 @@ static bool pause_unless_stopping(struct sbx_api *api)
     return !api->is_stopping;
 }
 
+/* A collection takes the images that are not in use, so it is rare, and a restart brings none. */
 void sbx_keep_up(struct sbx_api *api)
 {
-    for (int64_t next_collection = 0; pause_unless_stopping(api);) {
+    for (int64_t next_collection = sbx_deadline_in(HOUR_MS); pause_unless_stopping(api);) {
         struct sbx_error err;
         if (sbx_records_refresh(api, &err) < 0)
             sbx_log_error("upkeep_failed", &err);
         if (sbx_now() < next_collection)
             continue;
-        next_collection = sbx_deadline_in(COLLECTION_MS);
+        next_collection = sbx_deadline_in(DAY_MS);
         if (collect_garbage(api, &err) < 0)
             sbx_log_error("upkeep_failed", &err);
     }

@@ -1,5 +1,6 @@
 """What a remote caller can make a server pull, in a network namespace that leads nowhere."""
 
+import json
 import subprocess
 from contextlib import ExitStack
 
@@ -67,6 +68,12 @@ def test_a_remote_caller_pulls_only_from_public_addresses(sbx, world):
             status = sbx.json("create", "--image", f"{host}:{HONEST}/tool", env=env)
             said = sbx("exec", "--sandbox", status["sandbox"], "cat /mark", env=env).stdout
             assert said == "here\n"
+        order = {"agent": "aider", "image": f"one.test:{HONEST}/tool"}
+        curl = [*sbx.as_user, "curl", "-sS", "--noproxy", "*", "-d", json.dumps(order)]
+        curl += ["-H", f"Authorization: Bearer {env['SANDBOX_TOKEN']}"]
+        said = subprocess.check_output([*curl, f"{server.url}/v1/commands/agent/run?wait=150"])
+        result = json.loads(said)["operation"]["result"]
+        assert result["exit_code"] == 127 and str(sbx.home) not in str(result["workspace"])
         assert [path.name for path in sorted(sbx.folder.glob("cache/images/*"))] == [
             "public",
             "user",

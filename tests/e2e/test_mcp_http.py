@@ -12,7 +12,7 @@ import pytest
 
 from harness import FOREIGN, PATIENCE, ROOT, descendants, wait_until
 from mcp_client import HANDSHAKE, META, STATELESS, Answer, both_generations, node
-
+from serving import Server
 
 OFFERS = {"roots": {}, "elicitation": {}}  # of which a server may use neither
 
@@ -70,6 +70,8 @@ def test_a_client_has_a_remote_callers_rights_even_with_an_admins_token(server, 
     for arguments in {"workspace": str(server.sbx.folder)}, {"publish": [80]}, {"ro": ["/usr"]}:
         assert caller("create", **arguments)["error"]["code"] == "denied"
     assert caller.post("tools/call", name="sandbox_copy_in").body["error"]["code"] == -32602
+    health = caller("health")
+    assert "linux" in health["usable"] and str(server.sbx.folder) not in str(health["checks"])
     caller("create")
     assert caller("exec", command="git push --force")["ending"] == "refused"
 
@@ -113,6 +115,31 @@ def test_a_long_call_streams_its_progress_and_can_be_cancelled(server, version):
                 assert b'"result"' not in stream.read()
     wait_until(lambda: not is_running("sleep 7171"), "it has been cancelled", 20)
     caller.api.delete(sandbox)
+
+
+def test_operations_are_true_after_a_kill(sbx):
+    with Server(sbx) as server:
+        api = server.client()
+        caller = Caller(api, STATELESS)
+        created = caller("create")
+        running = caller("exec", argv=["sleep", "7272"], wait=False)["operation"]
+        wait_until(lambda: is_running("sleep 7272"), "it runs")
+        server.kill()
+        server.start()
+
+        done = caller("wait", operation=created["operation"])
+        assert (done["state"], done["result"]["sandbox"]) == ("succeeded", created["sandbox"])
+        assert "runs no longer" in caller("wait", operation=running)["error"]["message"]
+        stored = api.ok("GET", f"/v1/operations/{running}")["operation"]
+        assert (stored["state"], stored["sandbox"]) == ("failed", created["sandbox"])
+
+        first, second = (
+            caller("exec", argv=["sleep", "7373"], wait=False)["operation"] for _ in range(2)
+        )
+        assert api.finish(api.ok("DELETE", f"/v1/operations/{first}"))["state"] == "failed"
+        later = Caller(api, HANDSHAKE)
+        assert later("wait", operation=second, timeout=0.01)["state"] == "running"
+        assert later("operation", operation=second, cancel=True)["error"]["code"] == "cancelled"
 
 
 def test_old_sessions_make_room_for_new_ones(server):

@@ -149,8 +149,39 @@ def test_a_client_may_allow_public_names_but_no_address(sbx):
             assert host in client.error(*words, host, status=1, code="denied")
 
 
+def test_a_child_has_its_parents_policy_less_what_was_asked(sbx):
+    with Server(sbx, env={"SBX_NETWORK": "on"}) as server:
+        env = {**server.client().env, "KEY": "of-the-client", "OTHER": "another"}
+        client = client_at(sbx.folder / "client", env)
+        lists = ["--network", "allowlist", "--allow", "a.test", "--allow", "b.test"]
+        client("create", "--name", "p", "--secret", "KEY", *lists)
+
+        def traffic(*words):
+            made = client.json("create", "--parent", "p", *words)["sandbox"]
+            assert client("exec", "--sandbox", made, "echo $KEY").stdout == "of-the-client\n"
+            return client.audit(made)[1]["traffic"].items()
+
+        assert traffic() >= {"allow": ["a.test", "b.test"]}.items()
+        wanted = {"allow": ["a.test"], "block": ["c.test"]}
+        assert traffic("--allow", "a.test", "--block", "c.test") >= wanted.items()
+        for words in ["--allow", "c.test"], ["--network", "on"], ["--secret", "OTHER"]:
+            client.error("create", "--parent", "p", *words, status=1, code="denied")
+        assert client.json("fork", "--sandbox", "p")["sandboxes"][0]["needs_secrets"]
+
+
 def test_no_wait_gives_an_operation_to_wait_for(client):
-    made = client.json("create", "--no-wait", "--ttl", "10m", "--env", "A=1", "--name", "later", "--command-line", "touch up")
+    made = client.json(
+        "create",
+        "--no-wait",
+        "--ttl",
+        "10m",
+        "--env",
+        "A=1",
+        "--name",
+        "later",
+        "--command-line",
+        "touch up",
+    )
     assert "(later) is running" in client("wait", made["operation"]["id"]).stdout
     script = "until [ -e go -a -e up ]; do sleep 0.01; done; echo $A; exit 4"
     operation = client("exec", "--no-wait", script).stdout.strip()
@@ -177,7 +208,7 @@ def test_the_channel_passes_only_what_a_client_may_ask(client):
     sandbox = client.api.create()
     with channel(client.api, f"/v1/sandboxes/{sandbox}/channel") as ask:
         assert ask("status")["result"]["sandbox"] == sandbox
-        for method in "boot claim decide seal bequest adopt tunnel_open tunnel_dial hello".split():
+        for method in "boot claim decide seal bequeath adopt tunnel_open tunnel_dial hello".split():
             assert ask(method)["error"]["code"] == "denied"
         assert ask("note", event="stopped")["error"]["code"] == "denied"
         assert ask("make", command="create")["error"]["code"] == "conflict"
@@ -234,6 +265,7 @@ def test_a_job_on_the_servers_desktop_has_its_folder_and_the_gate(client):
     result = client.json("job", *words, cwd=new_project(client))
     assert result["stdout"].split() == [r"C:\workspace", "original"] and result["risk"]
     assert [change["path"] for change in result["changes"]] == ["b.txt"]
+    assert len(client.json("log", "--sandbox", result["sandbox"])["actions"]) == 1
 
 
 def test_install_test_and_detonate_leave_their_reports_here(client):
@@ -243,7 +275,7 @@ def test_install_test_and_detonate_leave_their_reports_here(client):
         "install-test", folder / "setup.exe", "--uninstall", "none", "--args", ""
     )
     assert r"C:\Program Files\hello.exe" in [change["path"] for change in installed["added"]]
-    observed = client.json("detonate", IMITATION, "--duration", "2")
+    observed = client.json("detonate", IMITATION)
     assert observed["lookups"] and observed["findings"]
     for result in installed, observed:
         assert result["report"] == f"{client.home}/runs/{result['sandbox']}/out/report.md"

@@ -13,7 +13,7 @@ from serving import Api, Server
 OPEN_TO_ANYONE = {"/healthz", "/readyz", "/metrics", "/v1/openapi.json", "/v1/tunnels/authorize"}
 MAKE_SANDBOXES = {"/v1/sandboxes", "/v1/commands/create", "/v1/commands/start"}
 OPEN_TO_ANYONE |= {"/", "/view", "/view/", "/view/{file}"}
-NAME_THINGS = {"sandbox", "id", "tunnel"}  # as arguments
+NAME_THINGS = {"sandbox", "id", "tunnel", "from", "parent", "remove"}  # as arguments
 MARK = "for-one-tenant-alone"
 RISKY = "git", "push", "--force"
 
@@ -41,9 +41,11 @@ def victim(server):
     path = f"/v1/sandboxes/{api.sandbox}"
     api.operation = api.perform(f"{path}/exec", command=f"echo {MARK} | tee note")["id"]
     assert api.perform(f"{path}/pull", guest_path="note")["state"] == "succeeded"
+    assert api.perform(f"{path}/checkpoint", name=MARK)["state"] == "succeeded"
     tunnel = api.ok("POST", f"{path}/tunnels", {"container_port": 8000})["tunnel"]
     api.things = {
         "approvals": [api.exec(api.sandbox, *RISKY, MARK)["approval"]["id"]],
+        "checkpoints": [MARK],
         "tunnels": [tunnel["id"]],
         "sandboxes": [api.sandbox, "precious"],
         "operations": [api.operation],
@@ -158,6 +160,7 @@ def test_no_path_crosses_tenants(guarded, victim, intruder):
 
 def test_naming_nothing_crosses_no_tenants(guarded, victim, intruder):
     """That may mean the only sandbox, or all."""
+    assert intruder.perform("/v1/sandboxes/-/checkpoint", list=True)["result"]["checkpoints"] == []
     for method, path, _ in guarded:
         if path not in MAKE_SANDBOXES:
             intruder.attempt(method, fill_in(path, {**victim.things, "sandboxes": ["-"]})[0])

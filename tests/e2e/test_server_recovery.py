@@ -132,6 +132,7 @@ def test_wrong_flags_and_rules_stop_it_from_starting(sbx):
     serve = "serve", "--listen", "127.0.0.1:0"
     assert "bare name" in sbx(*serve, "--host", "https://a.test", status=2).stderr
     assert "secret" in sbx(*serve, env={"SBX_MICROVM_WHEN": "secret"}, status=2).stderr
+    assert "sandboxes see" in sbx(*serve, env={"SBX_TOOLS_DIR": sbx.folder}, status=2).stderr
 
 
 def test_with_json_it_prints_one_object(sbx):

@@ -127,7 +127,8 @@ static void add_options(const struct sbx_config *config, const json_t *options, 
     json_t *backend = json_object_get(options, "backend");
     json_t *usual =
         config->values[for_commands ? SBX_SET_PROCESS_BACKEND : SBX_SET_DESKTOP_BACKEND];
-    json_object_set(arguments, "backend", backend ? backend : usual);
+    bool is_implied = json_object_get(options, "parent") || json_object_get(options, "from");
+    json_object_set(arguments, "backend", backend || is_implied ? backend : usual);
 }
 
 int sbx_plan_order(const struct sbx_config *config, const json_t *options, json_t *policy,
