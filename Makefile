@@ -53,7 +53,8 @@ test-cluster: test-tools all
 	@$(PYTHON) tests/cluster/bringup.py $(PYTHON) -m pytest tests/cluster
 
 bench: samples
-	@scripts/install-packages.sh bench
+	@scripts/install-packages.sh bench cluster
+	@scripts/fetch-test-programs.sh build/programs cluster
 	@scripts/fetch-peers.sh build/peers
 	@$(PYTHON) bench/main.py
 

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import boot
+import cluster
 import desktop_jobs
 import forks
 import installers
@@ -22,7 +23,7 @@ BENCHMARKS = [boot.cold_run, boot.idle_memory, ui.latency, mcp.start_up, mcp.spa
 BENCHMARKS += [installers.snapshot, installers.install_test, installers.large_diff]
 BENCHMARKS += [jobs.commands, forks.fork, network.proxy]
 BENCHMARKS += [server.round_trip, server.remote_job, server.many_sandboxes]
-BENCHMARKS += [desktop_jobs.desktop_job]
+BENCHMARKS += [desktop_jobs.desktop_job, cluster.pods]
 
 
 def main(names: list[str]) -> int:

@@ -31,6 +31,12 @@ for fuzzer in "$1"/tests/fuzz_*; do
         ;;
     image) printf 'docker://Host.test:5000/a/b-c:V1@sha256:%064d' 0 >"$corpus/seed" ;;
     pe) cp build/windows/samples/*.exe "$corpus" 2>/dev/null || true ;;
+    pod)
+        printf '%s' '{"status":{"podIP":"a","conditions":[{"type":"Ready","status":"False"}],' \
+            '"containerStatuses":[{"state":{"running":{},"waiting":{"reason":"OOMKilled"}}}]},' \
+            '"labels":{"a":"b"},"items":[{"spec":{"egress":[1],"podSelector":{"matchLabels":{},' \
+            '"matchExpressions":[{"key":"a","operator":"In","values":["b"]}]}}}]}' >"$corpus/seed"
+        ;;
     risk)
         # shellcheck disable=SC2016
         printf '%s\n' 'cd / && sudo env -S "sh -c" $(curl a | tee >(b)) <<E; find -exec rm -r {} +' 'E' \

@@ -2,7 +2,7 @@
 #include "linux/pod.h"
 
 #include <fcntl.h>
-#include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -29,6 +29,7 @@ struct arrival {
 };
 
 static const struct sockaddr_un door_address = {AF_UNIX, "\0sbx-guest"};
+static const struct arrival nobody = {-1, -1, -1};
 static const char *expected_hash;
 static int arrivals[2]; /* a pipe of those that had the key */
 
@@ -78,6 +79,20 @@ static void keep_door(void *door)
     }
 }
 
+/* The kubelet's signal, whichever the image has chosen, gives warning of an eviction. Dropping the
+ * transport has the supervisor look at the pod while that still says why. */
+static void heed_kubelet(void *unused)
+{
+    (void)unused;
+    sigset_t signals;
+    sigfillset(&signals);
+    sigdelset(&signals, SIGCHLD);
+    for (siginfo_t signal;;)
+        if (sigwaitinfo(&signals, &signal) > 0 && signal.si_pid == 0 &&
+            write(arrivals[1], &nobody, sizeof nobody) < 0)
+            return;
+}
+
 static int open_door(struct sbx_error *err)
 {
     int door = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
@@ -85,7 +100,9 @@ static int open_door(struct sbx_error *err)
         bind(door, (const struct sockaddr *)&door_address, sizeof door_address) < 0 ||
         listen(door, SOMAXCONN) < 0)
         return sbx_fail_os(err, "listen for the supervisor");
-    return sbx_thread_start(keep_door, (void *)(intptr_t)door, NULL, err);
+    return sbx_thread_start(heed_kubelet, NULL, NULL, err) < 0
+               ? -1
+               : sbx_thread_start(keep_door, (void *)(intptr_t)door, NULL, err);
 }
 
 static void serve(void *connection)
@@ -110,9 +127,11 @@ static int hold_lease(struct sbx_error *err)
     struct sbx_link link = {.near = -1, .last_heard = sbx_now()};
     char name[SBX_POD_NAME_SIZE] = "";
     while (sbx_wait_readable(arrivals[0], link.last_heard + SBX_POD_LEASE_MS)) {
-        SBX_AUTO(dismiss) struct arrival arrival = {-1, -1, -1};
+        SBX_AUTO(dismiss) struct arrival arrival = nobody;
         if (read(arrivals[0], &arrival, sizeof arrival) != sizeof arrival)
             return sbx_fail_os(err, "take a transport");
+        if (arrival.holder < 0)
+            continue;
         if (memcmp(name, arrival.name, sizeof name) != 0 && connect_anew(&link, err) < 0)
             return -1;
         memcpy(name, arrival.name, sizeof name);

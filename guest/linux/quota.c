@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/posix/fd.h"
@@ -28,12 +31,37 @@ static void watch_containers_memory(void)
     file_count = fd >= 0;
 }
 
+/* Some runtimes, such as gVisor, take the limit and pay it no heed. */
+static int try_process_limit(void *is_heeded)
+{
+    long child = setrlimit(RLIMIT_NPROC, &(struct rlimit){1, 1}) == 0
+                     ? syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)
+                     : 1;
+    if (child == 0)
+        _exit(0);
+    *(bool *)is_heeded = child < 0 && errno == EAGAIN;
+    return 0;
+}
+
+static int check_process_limit(struct sbx_error *err)
+{
+    _Alignas(16) char stack[16 << 10];
+    bool is_heeded = false;
+    clone(try_process_limit, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, &is_heeded);
+    return is_heeded ? 0
+                     : sbx_fail(err, SBX_UNSUPPORTED,
+                                "this pod's runtime cannot limit processes (--pids)");
+}
+
 int quota_init(const json_t *greeting, struct sbx_error *err)
 {
     most_processes = (rlim_t)sbx_json_int(greeting, "most_processes", 0);
     if (sbx_json_bool(greeting, "in_container")) {
         watch_containers_memory();
-        return 0;
+        if (!most_processes)
+            return 0;
+        most_processes++; /* for `sbx-guest attach` */
+        return check_process_limit(err);
     }
     SBX_AUTO_FD int socket = SBX_QUOTA_SOCKET;
     for (; (int64_t)file_count < sbx_json_int(greeting, "quota_files", 0); file_count++)

@@ -27,6 +27,8 @@ struct sbx_spec {
     json_t *unenforced;
     const json_t *policy;  /* for a backend that takes one: policy/policy.h */
     const char *tools_dir; /* likewise, or NULL */
+    int64_t ttl_ms;        /* -1 is no limit */
+    bool revives;          /* its machine has outlived a supervisor, and is to be found again */
     const json_t *cluster; /* for one that is elsewhere: sandbox/placement.h */
     /* The files to start with, or NULL: a holding (workspace/layer_store.h) that `seal` made. */
     const json_t *origin;
@@ -77,6 +79,7 @@ struct sbx_backend {
     bool takes_policy;    /* it runs the host's tools on a workspace, and has no desktop */
     bool is_posix;        /* its guest has such paths, signals and terminals */
     bool is_elsewhere;    /* a cluster places its machines, which share no disk with this one */
+    bool can_revive;      /* it knows what to do with a spec that `revives` */
     bool needs_debugger;  /* to learn of crashes */
     bool is_real_windows; /* otherwise, what it lacks is not the app's fault */
     bool has_dotnet_framework;
@@ -135,6 +138,10 @@ struct sbx_backend {
     /* Takes back what it has let sandboxes reach on the host, unless one is using it. Adds to
      * `grants_revoked` and `notes` in `result`. */
     int (*revoke_grants)(const struct sbx_cancel *cancel, json_t *result, struct sbx_error *err);
+    /* Removes the machines elsewhere that this home has started, and for which `is_live` is false.
+     * Adds to `orphans_removed` and `notes` in `result`. */
+    void (*remove_orphans)(const char *home, bool (*is_live)(const char *home, const char *id),
+                           const struct sbx_cancel *cancel, json_t *result);
     /* Adds checks for `sbx doctor`, through sbx_add_check(). */
     void (*diagnose)(const char *cache, json_t *checks);
     /* Removes what is out of date and unused in the cache, adding each path to `removed`. */

@@ -54,6 +54,10 @@ static void render_status(const json_t *status, struct sbx_buf *out)
              sbx_json_text(status, "system"));
     if (sbx_json_string(status, "server"))
         sbx_line(out, "  server      %s", sbx_json_text(status, "server"));
+    const json_t *placement = json_object_get(status, "placement");
+    if (sbx_json_string(placement, "pod"))
+        sbx_line(out, "  pod         %s/%s on %s", sbx_json_text(placement, "namespace"),
+                 sbx_json_text(placement, "pod"), sbx_json_text(placement, "node"));
     const json_t *image = json_object_get(status, "image");
     if (image)
         sbx_line(out, "  image       %s (%.19s)", sbx_json_text(image, "name"),

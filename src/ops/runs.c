@@ -148,6 +148,10 @@ static int collect_garbage(const struct sbx_request *request, json_t **result,
             (*backend)->prune_cache(sbx_config_text(config, SBX_SET_CACHE),
                                     json_object_get(done, "cache_removed"), err) < 0)
             return -1;
+    json_object_set_new(done, "orphans_removed", json_array());
+    for (const struct sbx_backend *const *backend = sbx_backends; *backend; backend++)
+        if ((*backend)->remove_orphans)
+            (*backend)->remove_orphans(home, sbx_state_is_live, request->context->cancel, done);
     json_object_set_new(done, "grants_revoked", json_array());
     for (const struct sbx_backend *const *backend = sbx_backends; *backend; backend++)
         if ((*backend)->revoke_grants &&
@@ -167,6 +171,9 @@ static void render_gc(const json_t *result, struct sbx_buf *out)
     size_t layers = json_array_size(json_object_get(result, "layers_removed"));
     if (layers)
         sbx_line(out, "Unused layers removed: %zu.", layers);
+    size_t orphans = json_array_size(json_object_get(result, "orphans_removed"));
+    if (orphans)
+        sbx_line(out, "Pods without a sandbox removed: %zu.", orphans);
     size_t revoked = json_array_size(json_object_get(result, "grants_revoked"));
     if (revoked)
         sbx_line(out, "Grants of access to your files revoked: %zu.", revoked);

@@ -26,6 +26,8 @@ static int run_trial(const struct sbx_context *context, const struct sbx_backend
     SBX_AUTO_JSON json_t *home = json_string(state);
     /* The host is on trial, not the user's policy. */
     struct sbx_config config = {.values = {[SBX_SET_HOME] = home, [SBX_SET_CACHE] = home}};
+    for (int id = SBX_SET_KUBERNETES_CONTEXT; id <= SBX_SET_KUBERNETES_BOOT_TIMEOUT; id++)
+        config.values[id] = context->config->values[id];
     struct sbx_context own = {&config, SBX_FOR_LOCAL, context->cancel};
     SBX_AUTO_JSON json_t *args =
         json_pack("{s:s, s:s, s:s, s:i}", "backend", backend->name, "workspace", project, "command",

@@ -30,6 +30,8 @@ struct sbx_spec sbx_spec_from_request(const json_t *request)
         .unenforced = json_object_get(request, "unenforced"),
         .policy = json_object_get(request, "policy"),
         .tools_dir = sbx_json_string(request, "tools_dir"),
+        .ttl_ms = sbx_json_int(request, "ttl_ms", -1),
+        .revives = sbx_json_bool(request, "revives"),
         .cluster = json_object_get(request, "cluster"),
         .origin = json_object_get(request, "origin"),
     };
@@ -124,6 +126,10 @@ static int register_sandbox(struct sbx_supervisor *self, struct sbx_error *err)
     json_object_set(record, "pool", json_object_get(request, "pool"));
     json_object_set(record, "parent", json_object_get(request, "parent"));
     json_object_set(record, "from", json_object_get(request, "from"));
+    if (self->spec.revives) {
+        SBX_AUTO_JSON json_t *before = sbx_state_read_record(self->home, self->id);
+        json_object_set(record, "created_at", json_object_get(before, "created_at"));
+    }
     if (self->spec.policy)
         json_object_set_new(record, "policy", sbx_policy_describe(self->spec.policy));
     sbx_lock(&self->mutex);
@@ -134,7 +140,9 @@ static int register_sandbox(struct sbx_supervisor *self, struct sbx_error *err)
     SBX_AUTO_FREE char *run = sbx_run_folder(self->home, self->id);
     if (sbx_state_register(self->home, record, &self->lock, err) < 0 ||
         sbx_audit_open(&self->audit, run, err) < 0 ||
-        sbx_audit_add(&self->audit, "starting", json_deep_copy(record), err) < 0 ||
+        (self->spec.revives && sbx_supervisor_resume(self, err) < 0) ||
+        sbx_audit_add(&self->audit, self->spec.revives ? "reviving" : "starting",
+                      json_deep_copy(record), err) < 0 ||
         sbx_supervisor_hold_origin(self, err) < 0 || sbx_supervisor_join_parent(self, err) < 0)
         return -1;
     return sbx_supervisor_accept_clients(self, err);
@@ -155,7 +163,8 @@ static int greet_guest(struct sbx_supervisor *self, struct sbx_stream *channel,
     if (sbx_peer_connect(channel, "the guest", &self->guest, err) == 0 &&
         sbx_peer_ask(self->guest, "hello", params, patience, &self->guest_facts, err) == 0)
         return sbx_thread_start(follow_guest, self, &self->follower, err);
-    if (err->code == SBX_INVALID_REQUEST || err->code == SBX_CANCELLED)
+    if (err->code == SBX_INVALID_REQUEST || err->code == SBX_UNSUPPORTED ||
+        err->code == SBX_CANCELLED)
         return -1;
     SBX_AUTO_BUF struct sbx_buf words = {0};
     sbx_supervisor_add_last_words(self, &words);
@@ -225,6 +234,8 @@ static int end_boot(struct sbx_supervisor *self, int status, struct sbx_error *e
     if (status < 0)
         sbx_audit_add(&self->audit, "start_failed",
                       json_pack("{s:o}", "error", sbx_error_to_json(err)), NULL);
+    if (status < 0 && self->spec.revives)
+        sbx_supervisor_end(self, "its supervisor died, and then: %s", err->message);
     SBX_LOCKED(&self->mutex);
     self->phase = status < 0 ? SBX_BOOT_FAILED : SBX_RUNNING;
     sbx_supervisor_set_deadlines(self, status < 0 ? NULL : self->request);

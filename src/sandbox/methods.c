@@ -101,8 +101,10 @@ static int keep(struct sbx_supervisor *self, struct sbx_call *call, json_t **res
     sbx_release_stderr();
     sbx_lock(&self->mutex);
     self->is_kept = true;
-    if (!sbx_json_bool(sbx_call_params(call), "tethered"))
+    if (!sbx_json_bool(sbx_call_params(call), "tethered")) {
         self->owner = NULL;
+        sbx_supervisor_allow_revival(self);
+    }
     self->idle_since = sbx_now();
     sbx_wake_all(&self->changed);
     sbx_unlock(&self->mutex);

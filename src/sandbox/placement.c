@@ -112,11 +112,10 @@ static int leave_to_cluster(const struct sbx_config *config, const char *rule, j
     }
     json_t *declared = json_object_get(plan, "declared");
     json_t *cluster = json_pack(
-        "{s:O*, s:O*, s:O*, s:O*, s:O*, s:O*, s:O*}", "context", values[SBX_SET_KUBERNETES_CONTEXT],
+        "{s:O*, s:O*, s:O*, s:O*, s:O*, s:O*}", "context", values[SBX_SET_KUBERNETES_CONTEXT],
         "namespace", values[SBX_SET_KUBERNETES_NAMESPACE], "image",
         values[SBX_SET_KUBERNETES_IMAGE], "wine_image", values[SBX_SET_KUBERNETES_WINE_IMAGE],
-        "boot_timeout_ms", values[SBX_SET_KUBERNETES_BOOT_TIMEOUT], "runtime_class", runtime_class,
-        "ttl_ms", json_object_get(plan, "ttl_ms"));
+        "boot_timeout_ms", values[SBX_SET_KUBERNETES_BOOT_TIMEOUT], "runtime_class", runtime_class);
     json_object_update(cluster, declared);
     json_object_set_new(declared, "placement", json_object());
     return json_object_set_new(plan, "cluster", cluster) < 0 ? sbx_fail_memory(err) : 0;

@@ -6,7 +6,7 @@
 
 /* Fails with SBX_NO_CAPACITY if they will not. The plan has its policy, if any, and its network,
  * and gets `declared`: more keys for the sandbox's record. For a backend that is elsewhere it gets
- * `cluster` too: those keys, ttl_ms, any runtime_class, and the kubernetes_ settings. */
+ * `cluster` too: those keys, any runtime_class, and the kubernetes_ settings. */
 int sbx_place(const struct sbx_config *config, const struct sbx_backend *backend,
               const json_t *options, json_t *plan, struct sbx_error *err);
 

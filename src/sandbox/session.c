@@ -104,8 +104,8 @@ static int start_supervisor(const json_t *request, struct sbx_stream **out, stru
                          : sbx_spawn_self(SBX_SUPERVISOR_ARGUMENT, debugs, out, err);
 }
 
-static int boot(const struct sbx_context *context, const json_t *request, struct sbx_session **out,
-                struct sbx_error *err)
+int sbx_session_boot_as_is(const struct sbx_context *context, const json_t *request,
+                           struct sbx_session **out, struct sbx_error *err)
 {
     SBX_AUTO_SESSION struct sbx_session *session = NULL;
     struct sbx_stream *stream = NULL;
@@ -130,7 +130,7 @@ int sbx_session_boot(const struct sbx_context *context, const json_t *plan,
     sbx_json_set_text(request, "sandbox", id);
     if (admission && admission->admit(admission, request, err) < 0)
         return -1;
-    int status = boot(context, request, out, err);
+    int status = sbx_session_boot_as_is(context, request, out, err);
     if (admission)
         admission->settle(admission, request, status < 0 ? err : NULL);
     return status;

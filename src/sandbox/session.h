@@ -44,7 +44,10 @@ int sbx_check_sandbox_name(const char *name, struct sbx_error *err);
 /* Boots a sandbox that this session owns. */
 int sbx_session_boot(const struct sbx_context *context, const json_t *plan,
                      struct sbx_session **out, struct sbx_error *err);
-/* Likewise, but takes a spare if one matches. */
+/* Likewise on this machine, for a request that has its id and needs no admission. */
+int sbx_session_boot_as_is(const struct sbx_context *context, const json_t *request,
+                           struct sbx_session **out, struct sbx_error *err);
+/* As sbx_session_boot(), but takes a spare if one matches. */
 int sbx_session_start(const struct sbx_context *context, const json_t *plan,
                       struct sbx_session **out, struct sbx_error *err);
 /* `id` is a live sandbox's. */

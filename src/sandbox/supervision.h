@@ -120,6 +120,12 @@ int sbx_supervisor_join_parent(struct sbx_supervisor *self, struct sbx_error *er
 /* Once it is ending. */
 void sbx_supervisor_await_children(struct sbx_supervisor *self);
 
+/* revival.c */
+/* Once it is kept with no owner. */
+void sbx_supervisor_allow_revival(struct sbx_supervisor *self);
+/* Takes up where the last supervisor left off, before any client is let in. */
+int sbx_supervisor_resume(struct sbx_supervisor *self, struct sbx_error *err);
+
 /* activity.c */
 sbx_supervisor_method sbx_supervisor_activity;
 /* Where only the guest can see what its firewall blocks, has it start looking. */
@@ -132,6 +138,9 @@ void sbx_supervisor_add_blocked(struct sbx_supervisor *self, json_t *status);
 sbx_supervisor_method sbx_supervisor_open_tunnel, sbx_supervisor_close_tunnel,
     sbx_supervisor_dial_tunnel;
 void sbx_supervisor_add_tunnels(struct sbx_supervisor *self, json_t *tunnels);
+/* One of a gateway's, as the last supervisor described it. */
+int sbx_supervisor_restore_tunnel(struct sbx_supervisor *self, json_t *facts,
+                                  struct sbx_error *err);
 /* As sbx_roster_await_ports(). */
 void sbx_supervisor_await_tunnels(struct sbx_supervisor *self, int64_t deadline);
 

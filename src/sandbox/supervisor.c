@@ -12,7 +12,9 @@ enum {
 
 void sbx_supervisor_set_deadlines(struct sbx_supervisor *self, const json_t *plan)
 {
-    self->expires = sbx_deadline_in(sbx_json_int(plan, "ttl_ms", -1));
+    int64_t expires_at = sbx_json_int(plan, "expires_at", -1); /* of one that is revived */
+    self->expires = sbx_deadline_in(expires_at < 0 ? sbx_json_int(plan, "ttl_ms", -1)
+                                                   : SBX_MAX(expires_at - sbx_wall_clock(), 0));
     self->idle_limit = sbx_json_int(plan, "idle_ms", 0);
     self->idle_since = sbx_now();
     sbx_wake_all(&self->changed);

@@ -303,6 +303,18 @@ int sbx_supervisor_open_tunnel(struct sbx_supervisor *self, struct sbx_call *cal
     return sbx_json_give(json_incref(json_array_get(described, 0)), result, err);
 }
 
+int sbx_supervisor_restore_tunnel(struct sbx_supervisor *self, json_t *facts, struct sbx_error *err)
+{
+    struct sbx_tunnel *tunnel = malloc(sizeof *tunnel);
+    if (!tunnel)
+        return sbx_fail_memory(err);
+    *tunnel = (struct sbx_tunnel){self, json_incref(facts), (int)sbx_json_int(facts, "port", 0),
+                                  .holders = 1};
+    SBX_LOCKED(&self->mutex);
+    *find(self, NULL) = tunnel;
+    return 0;
+}
+
 static int fail_unknown(const char *name, struct sbx_error *err)
 {
     sbx_fail(err, SBX_NOT_FOUND, "the sandbox has no tunnel \"%.80s\"", name);

@@ -6,6 +6,7 @@
 #include "server/log.h"
 #include "server/operation.h"
 #include "server/records.h"
+#include "server/revival.h"
 #include "server/tenants.h"
 
 enum {
@@ -64,7 +65,8 @@ int sbx_recover(struct sbx_api *api, struct sbx_error *err)
 {
     SBX_AUTO_JSON json_t *unfinished = NULL;
     SBX_AUTO_JSON json_t *live = NULL;
-    if (sbx_store_run(api->store,
+    if (sbx_revive_sandboxes(api, err) < 0 ||
+        sbx_store_run(api->store,
                       "SELECT id, tenant, kind, sandbox FROM operations WHERE ended_at IS NULL",
                       json_array(), &unfinished, err) < 0)
         return -1;

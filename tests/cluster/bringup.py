@@ -15,7 +15,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
@@ -197,6 +197,16 @@ def hub(command):
     return subprocess.run(command).returncode
 
 
+def machine_settings():
+    """All that root can set for the whole machine. Networks have their own."""
+    found = {}
+    for path in Path("/proc/sys").glob("[!n]*/**/*"):
+        if path.is_file() and path.stat().st_mode & 0o600 == 0o600 and path.name != "ns_last_pid":
+            with suppress(OSError):
+                found[str(path)] = path.read_bytes()
+    return found
+
+
 def main(command):
     if os.geteuid() != 0:
         sys.exit("The test cluster needs root.")
@@ -213,12 +223,15 @@ def main(command):
     }
     namespaces = ["unshare", "--net", "--mount", "--pid", "--kill-child", "--mount-proc"]
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    before = machine_settings()
     try:
         with control_groups(folder.name):
             inside = [sys.executable, "-B", __file__, *command]
-            return subprocess.run([*namespaces, "catatonit", "--", *inside], env=env).returncode
+            status = subprocess.run([*namespaces, "catatonit", "--", *inside], env=env).returncode
     finally:
         shutil.rmtree(folder)
+    changed = sorted(name for name, _ in machine_settings().items() - before.items())
+    return f"The cluster has changed {', '.join(changed)}." if changed else status
 
 
 if __name__ == "__main__":

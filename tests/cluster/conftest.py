@@ -13,6 +13,10 @@ def pytest_configure():
         raise pytest.UsageError("these tests need a cluster: run `make test-cluster`")
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name == "test_lost_node.py")  # which leaves one node
+
+
 @pytest.fixture
 def sbx(sbx):
     """With the cluster for commands. Afterwards, checks that it left no pod."""

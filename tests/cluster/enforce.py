@@ -1,8 +1,8 @@
 #!/usr/bin/python3 -B
 """A CNI plug-in that stands in for a network with NetworkPolicy, which the bridge alone ignores.
 
-As a pod starts, it turns the egress rules that select it into iptables rules. It takes a selector of
-pods for all pods, and leaves the namespace `unenforced` alone.
+As a pod starts, it turns the egress rules that select it into iptables rules. It takes a selector
+of pods for all pods, and leaves the namespace `unenforced` alone.
 """
 
 import json

@@ -39,9 +39,12 @@ def build_image(folder, name, files, entrypoint):
     return path
 
 
+def with_libraries(programs):
+    needs = subprocess.run(["ldd", *programs.values()], capture_output=True, text=True)
+    return programs | {path[1:]: path for path in re.findall(r"(/\S+) \(0x", needs.stdout)}
+
+
 def tools_image(folder, name):
-    """A shell and some programs, with their libraries."""
+    """A shell and some programs."""
     programs = {f"bin/{tool}": shutil.which(tool) for tool in TOOLS}
-    needs = subprocess.run(["ldd", *programs.values()], capture_output=True, text=True, check=True)
-    libraries = {path[1:]: path for path in re.findall(r"(/\S+) \(0x", needs.stdout)}
-    return build_image(folder, name, {**programs, **libraries}, ["/bin/sh"])
+    return build_image(folder, name, with_libraries(programs), ["/bin/sh"])

@@ -35,7 +35,8 @@ SCHEDULER = ["--kubeconfig=kubeconfig", "--leader-elect=false", "--secure-port=0
 CONTROLLERS = [
     *SCHEDULER,
     "--controllers=serviceaccount-controller,node-lifecycle-controller,namespace-controller,"
-    "garbage-collector-controller,taint-eviction-controller,"
+    "garbage-collector-controller,taint-eviction-controller,statefulset-controller,"
+    "persistentvolume-binder-controller,"
     "root-ca-certificate-publisher-controller",
     "--root-ca-file=certificate",
     "--node-monitor-period=1s",

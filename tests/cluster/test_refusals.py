@@ -16,6 +16,28 @@ def test_a_failed_pull_is_named(sbx):
     assert "the image could not be pulled" in why and "connection refused" in why
 
 
+def test_what_a_pod_cannot_have_is_refused_before_one_is_made(sbx):
+    for words, why in [
+        (["--ro", "/usr"], "a host path"),
+        (["--network", "firewall"], "cannot enforce the network mode firewall"),
+        (["--publish", "80"], "cannot publish"),
+    ]:
+        assert why in sbx.error("create", *words, status=125, code="unsupported")
+    why = sbx.error("create", "--isolation", "microvm", status=125, code="no_capacity")
+    assert "kubernetes_microvm_class" in why
+    assert sbx.json("runs")["runs"] == []
+
+
+def test_another_policy_that_lets_the_pod_out_is_found(sbx):
+    spec = {"podSelector": {}, "egress": [{"ports": [{"port": 443}]}]}
+    policy = {"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy", "spec": spec}
+    kubectl("create", "-f", "-", manifest={**policy, "metadata": {"name": "https"}})
+    try:
+        assert "https lets the pod out" in sbx.error("create", status=125, code="unsupported")
+    finally:
+        kubectl("delete", "networkpolicy", "https")
+
+
 def test_a_policy_that_is_accepted_but_not_enforced_is_found_out(sbx):
     kubectl("create", "namespace", "unenforced")
     wait_until(lambda: kubectl("get", "serviceaccounts", "-n", "unenforced"), "it can have pods")

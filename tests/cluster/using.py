@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 from cluster import settings
 
@@ -23,6 +24,17 @@ def use_cluster(sbx):
         SBX_KUBERNETES_IMAGE=settings.TOOLS,
     )
     return sbx
+
+
+def pod_of(status):
+    where = status["placement"]
+    return kubectl("get", "pod", "-n", where["namespace"], where["pod"], "-o=json")
+
+
+def create_all(sbx, *options):
+    """A sandbox for each list of words, made side by side. Gives their statuses."""
+    with ThreadPoolExecutor(len(options)) as pool:
+        return list(pool.map(lambda words: sbx.json("create", *words), options))
 
 
 def pods(sbx):

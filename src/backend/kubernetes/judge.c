@@ -33,6 +33,11 @@ json_t *sbx_json_follow(const json_t *json, const char *const *keys)
     return (json_t *)json;
 }
 
+const char *sbx_name_of_object(const json_t *object)
+{
+    return sbx_json_text(json_object_get(object, "metadata"), "name");
+}
+
 /* `account` has a reason, and perhaps a message. */
 static int fail_by(const json_t *account, enum sbx_code code, const char *meaning,
                    struct sbx_error *err)
@@ -118,6 +123,15 @@ static bool selects(const json_t *selector, const json_t *labels)
     return true;
 }
 
+/* Were the witness itself shut in, a pod that is not would seem to be. */
+static int fail_altered(const json_t *policy, struct sbx_error *err)
+{
+    sbx_fail(err, SBX_UNSUPPORTED,
+             "the network mode cannot be enforced: the NetworkPolicy %s is not as sbx makes it",
+             sbx_name_of_object(policy));
+    return sbx_hint(err, "when no sandbox is running there, delete it, and sbx will make it again");
+}
+
 int sbx_judge_policies(const json_t *present, const json_t *ours, const json_t *labels,
                        struct sbx_error *err)
 {
@@ -126,14 +140,19 @@ int sbx_judge_policies(const json_t *present, const json_t *ours, const json_t *
     json_array_foreach(present, index, policy) {
         const json_t *spec = json_object_get(policy, "spec");
         bool is_ours = false;
-        for (size_t i = 0; i < json_array_size(ours); i++)
-            is_ours |= json_equal(spec, json_object_get(json_array_get(ours, i), "spec"));
+        for (size_t i = 0; i < json_array_size(ours); i++) {
+            const json_t *own = json_array_get(ours, i);
+            bool is_same = json_equal(spec, json_object_get(own, "spec"));
+            if (!is_same && sbx_equal(sbx_name_of_object(policy), sbx_name_of_object(own)))
+                return fail_altered(own, err);
+            is_ours |= is_same;
+        }
         if (is_ours || !json_array_size(json_object_get(spec, "egress")) ||
             !selects(json_object_get(spec, "podSelector"), labels))
             continue;
         sbx_fail(err, SBX_UNSUPPORTED,
                  "the network mode cannot be enforced: the NetworkPolicy %.100s lets the pod out",
-                 sbx_json_text(json_object_get(policy, "metadata"), "name"));
+                 sbx_name_of_object(policy));
         return sbx_hint(err, "give sbx a namespace of its own, with kubernetes_namespace");
     }
     return 0;

@@ -31,8 +31,7 @@ static const struct {
     {"(Forbidden)", SBX_UNSUPPORTED, "docs/cluster.md says what sbx must be allowed to do"},
     {"Unauthorized", SBX_UNAUTHORIZED, "log in to the cluster again"},
     {" is invalid", SBX_INVALID_REQUEST, ""},
-    {"", SBX_INTERNAL,
-     "`kubectl get pods` must work here; see also `sbx doctor --backend kubernetes`"},
+    {"", SBX_INTERNAL, "`kubectl get pods` must work here"},
 };
 
 int sbx_kubectl_check(struct sbx_error *err)

@@ -3,6 +3,7 @@
 
 #include "backend/kubernetes/judge.h"
 #include "backend/kubernetes/machine.h"
+#include "backend/kubernetes/owner.h"
 #include "base/clock.h"
 #include "base/posix/fd.h"
 #include "base/text.h"
@@ -98,6 +99,7 @@ const struct sbx_backend sbx_backend_kubernetes = {
     .takes_policy = true,
     .is_posix = true,
     .is_elsewhere = true,
+    .can_revive = true,
     .probe = kubernetes_probe,
     .start = kubernetes_start,
     .destroy = kubernetes_destroy,
@@ -105,4 +107,6 @@ const struct sbx_backend sbx_backend_kubernetes = {
     .dial = sbx_pod_machine_dial,
     .listening_ports = sbx_pod_machine_listening_ports,
     .check_machine = sbx_pod_machine_check,
+    .remove_orphans = sbx_owner_remove_orphans,
+    .diagnose = sbx_pod_machine_diagnose,
 };

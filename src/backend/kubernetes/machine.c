@@ -1,9 +1,12 @@
 #include "backend/kubernetes/machine.h"
 
+#include <string.h>
+
 #include "backend/kubernetes/fixtures.h"
 #include "backend/kubernetes/judge.h"
 #include "backend/kubernetes/manifests.h"
 #include "backend/kubernetes/pods.h"
+#include "backend/kubernetes/proof.h"
 #include "backend/kubernetes/ticket.h"
 #include "backend/posix/proxying.h"
 #include "base/clock.h"
@@ -12,6 +15,7 @@
 #include "base/posix/fd.h"
 #include "base/sha256.h"
 #include "base/system.h"
+#include "base/text.h"
 
 enum {
     CALL_TIMEOUT_MS = 30000,
@@ -20,9 +24,20 @@ enum {
     OWN_USERS = 1000000000,
 };
 
+/* A node pulls with its own logins and from its own network, whoever asks. */
+static int check_may_pull(const json_t *image, struct sbx_error *err)
+{
+    if (!image || sbx_equal(sbx_json_string(image, "access"), "user"))
+        return 0;
+    sbx_fail(err, SBX_DENIED, "the cluster would pull %.300s with rights that this caller lacks",
+             sbx_json_text(image, "name"));
+    return sbx_hint(err, "the operator can list its registry under trusted_registries");
+}
+
 int sbx_pod_machine_probe(struct sbx_spec *spec, struct sbx_error *err)
 {
-    if (sbx_kubectl_check(err) < 0)
+    if (sbx_kubectl_check(err) < 0 ||
+        check_may_pull(json_object_get(spec->policy, "image"), err) < 0)
         return -1;
     if (spec->network == SBX_NETWORK_ALLOWLIST || spec->network == SBX_NETWORK_BLOCKLIST ||
         sbx_json_bool(spec->traffic, "public_only"))
@@ -67,39 +82,72 @@ static int connect_to_pod(struct sbx_pod_machine *self, const struct sbx_boot *b
     return -1;
 }
 
+/* Runtimes give the repository, an @ and the digest, or only the digest of its configuration. */
+static const char *digest_of(const json_t *pod)
+{
+    const json_t *container = json_array_get(sbx_json_at(pod, "status", "containerStatuses"), 0);
+    return strstr(sbx_json_text(container, "imageID"), "sha256:");
+}
+
 static json_t *describe(const struct sbx_pod_machine *self, const char *image)
 {
     const json_t *pod = self->pod;
-    const json_t *container = json_array_get(sbx_json_at(pod, "status", "containerStatuses"), 0);
+    json_t *node = sbx_json_at(pod, "spec", "nodeName");
     json_t *runtime_class = sbx_json_at(pod, "spec", "runtimeClassName");
-    return json_pack("{s:s, s:{s:O?, s:s, s:O?, s:O?, s:O*}, s:{s:s, s:O?}}", "isolation",
-                     runtime_class ? "microvm" : "container", "placement", "host",
-                     sbx_json_at(pod, "spec", "nodeName"), "pod", sbx_name_of_object(pod),
-                     "namespace", sbx_json_at(pod, "metadata", "namespace"), "context",
+    return json_pack("{s:s, s:{s:O?, s:O?, s:s, s:O?, s:O?, s:O*}, s:{s:s, s:s?}}", "isolation",
+                     runtime_class ? "microvm" : "container", "placement", "host", node, "node",
+                     node, "pod", sbx_name_of_object(pod), "namespace",
+                     sbx_json_at(pod, "metadata", "namespace"), "context",
                      json_object_get(self->ticket, "context"), "runtime_class", runtime_class,
-                     "image", "name", image, "digest", json_object_get(container, "imageID"));
+                     "image", "name", image, "digest", digest_of(pod));
+}
+
+static int start_anew(struct sbx_pod_machine *self, const struct sbx_boot *boot, const char *image,
+                      struct sbx_error *err)
+{
+    const struct sbx_spec *spec = boot->spec;
+    SBX_AUTO_FIXTURES struct sbx_fixtures fixtures = {0};
+    if (sbx_fixtures_name(&fixtures, err) < 0 || sbx_ticket_issue(boot, &self->ticket, err) < 0)
+        return -1;
+    boot->progress(boot->context, "waiting for a pod");
+    struct sbx_kubectl kubectl = {self->ticket, boot->cancel};
+    struct sbx_pod_wait wait = {sbx_json_int(spec->cluster, "boot_timeout_ms", -1), spec->queue};
+    SBX_AUTO_PROOF struct sbx_proof proof = {&kubectl, image, fixtures.guest_name};
+    bool is_closed = sbx_pod_is_closed(spec);
+    /* The rest is seen to while the pod starts: the kubelet waits for a ConfigMap that is late. */
+    if (create_pod(self, boot, image, fixtures.guest_name, err) < 0 ||
+        sbx_fixtures_provide(&fixtures, &kubectl, err) < 0 ||
+        (is_closed && (sbx_fixtures_check(&fixtures, self->pod, err) < 0 ||
+                       sbx_proof_prepare(&proof, err) < 0)) ||
+        sbx_pod_await(&kubectl, wait, &self->pod, err) < 0 || connect_to_pod(self, boot, err) < 0)
+        return -1;
+    return is_closed ? sbx_proof_give(&proof, sbx_pod_peer(self->connection), err) : 0;
+}
+
+/* Its network was proved when it began; by now the user's programs could sway the outcome. */
+static int find_again(struct sbx_pod_machine *self, const struct sbx_boot *boot,
+                      struct sbx_error *err)
+{
+    self->ticket = sbx_ticket_read(boot->folder);
+    if (!self->ticket)
+        return sbx_fail(err, SBX_NOT_FOUND, "nothing says where its pod is");
+    if (sbx_pod_find(&(struct sbx_kubectl){self->ticket, boot->cancel},
+                     sbx_json_text(self->ticket, "owner"), sbx_path_name(boot->folder), &self->pod,
+                     err) < 0 ||
+        sbx_judge_pod(self->pod, err) < 0 || sbx_judge_node(self->pod, err) < 0)
+        return -1;
+    return connect_to_pod(self, boot, err);
 }
 
 int sbx_pod_machine_start(struct sbx_pod_machine *self, const struct sbx_boot *boot,
                           const char *image, struct sbx_error *err)
 {
     const struct sbx_spec *spec = boot->spec;
-    SBX_AUTO_FIXTURES struct sbx_fixtures fixtures = {0};
     self->machine.greeting = json_object();
-    if (sbx_fixtures_name(&fixtures, err) < 0 || sbx_ticket_issue(boot, &self->ticket, err) < 0)
+    if ((spec->revives ? find_again(self, boot, err) : start_anew(self, boot, image, err)) < 0)
         return -1;
-    boot->progress(boot->context, "waiting for a pod");
-    /* The pod first: the rest is usually there, and the kubelet waits for its ConfigMap if not. */
-    struct sbx_kubectl kubectl = {self->ticket, boot->cancel};
-    struct sbx_pod_wait wait = {sbx_json_int(spec->cluster, "boot_timeout_ms", -1), spec->queue};
-    if (create_pod(self, boot, image, fixtures.guest_name, err) < 0 ||
-        sbx_fixtures_provide(&fixtures, &kubectl, err) < 0 ||
-        sbx_pod_await(&kubectl, wait, &self->pod, err) < 0 || connect_to_pod(self, boot, err) < 0)
-        return -1;
-    if (sbx_pod_is_closed(spec) &&
-        sbx_fixtures_prove(&fixtures, &kubectl, self->pod, sbx_pod_peer(self->connection), err) < 0)
-        return -1;
-    self->machine.address = json_string_value(sbx_json_at(self->pod, "status", "podIP"));
+    if (!sbx_pod_is_closed(spec))
+        self->machine.address = json_string_value(sbx_json_at(self->pod, "status", "podIP"));
     self->machine.facts = describe(self, image);
     return sbx_json_bool(spec->traffic, "proxied")
                ? sbx_egress_start(self->connection, boot, &self->machine, &self->egress, err)
@@ -149,4 +197,24 @@ int sbx_pod_machine_check(struct sbx_machine *machine, struct sbx_error *err)
 {
     struct sbx_pod_machine *self = (struct sbx_pod_machine *)machine;
     return self->connection ? sbx_pod_check(self->connection, err) : 0;
+}
+
+void sbx_pod_machine_diagnose(const char *cache, json_t *checks)
+{
+    (void)cache;
+    SBX_AUTO_FIXTURES struct sbx_fixtures fixtures = {0};
+    SBX_AUTO_JSON json_t *versions = NULL;
+    struct sbx_error err;
+    if (sbx_kubectl_check(&err) < 0 ||
+        sbx_kubectl(&(struct sbx_kubectl){0}, SBX_WORDS_OF("version", "--client", "-o=json"), NULL,
+                    &versions, &err) < 0)
+        sbx_add_check(checks, "kubectl", SBX_CHECK_FAILED, err.message, err.hint);
+    else
+        sbx_add_check(checks, "kubectl", SBX_CHECK_OK,
+                      sbx_json_text(json_object_get(versions, "clientVersion"), "gitVersion"),
+                      NULL);
+    if (sbx_fixtures_name(&fixtures, &err) < 0)
+        sbx_add_check(checks, "guest", SBX_CHECK_FAILED, err.message, "install sbx again");
+    else
+        sbx_add_check(checks, "guest", SBX_CHECK_OK, fixtures.guest_name, NULL);
 }

@@ -19,7 +19,8 @@ struct sbx_pod_machine {
 };
 
 int sbx_pod_machine_probe(struct sbx_spec *spec, struct sbx_error *err);
-/* Returns when the pod runs and its network mode has been proved. Nothing else has run in it. */
+/* Returns when the pod runs and its network mode has been proved. Nothing else has run in it,
+ * unless the spec revives it. */
 int sbx_pod_machine_start(struct sbx_pod_machine *self, const struct sbx_boot *boot,
                           const char *image, struct sbx_error *err);
 /* Deletes the pod, which `folder` names if `self` is NULL. Does not free `self` itself. */
@@ -30,3 +31,4 @@ int sbx_pod_machine_dial(struct sbx_machine *machine, int port, struct sbx_strea
                          struct sbx_error *err);
 json_t *sbx_pod_machine_listening_ports(struct sbx_machine *machine);
 int sbx_pod_machine_check(struct sbx_machine *machine, struct sbx_error *err);
+void sbx_pod_machine_diagnose(const char *cache, json_t *checks);

@@ -11,7 +11,9 @@
 
 enum {
     /* The supervisor ends a sandbox on time. The deadline is for when it cannot. */
-    DEADLINE_GRACE_SECONDS = 60,
+    DEADLINE_GRACE_MS = 60000,
+    /* An evicted pod lasts for this long, in which it still says why. */
+    TERMINATION_GRACE_SECONDS = 10,
     WITNESS_SECONDS = 24 * 60 * 60,
     WITNESS_USER = 65534,
     /* A program that cannot be read cannot be traced either, from its first instruction on. */
@@ -32,21 +34,22 @@ static json_t *container_of(const json_t *pod)
 static json_t *plain_pod(json_t *metadata, const char *image, const char *guest, json_t *command,
                          int64_t user)
 {
-    json_t *container = json_pack(
-        "{s:s, s:s, s:o, s:[{s:s, s:s, s:b}], s:{s:b, s:{s:[s]}}, s:s}", "name", "sandbox", "image",
-        image, "command", command, "volumeMounts", "name", "guest", "mountPath",
-        SBX_POD_GUEST_FOLDER, "readOnly", true, "securityContext", "allowPrivilegeEscalation",
-        false, "capabilities", "drop", "ALL", "terminationMessagePolicy", "FallbackToLogsOnError");
-    json_t *security =
-        json_pack("{s:b, s:I, s:I, s:{s:s}}", "runAsNonRoot", true, "runAsUser", (json_int_t)user,
-                  "runAsGroup", (json_int_t)user, "seccompProfile", "type", "RuntimeDefault");
-    json_t *spec =
-        json_pack("{s:[o], s:o, s:[{s:s, s:{s:s, s:i}}], s:s, s:s, s:b, s:b, s:i, s:{s:s, s:s}}",
-                  "containers", container, "securityContext", security, "volumes", "name", "guest",
-                  "configMap", "name", guest, "defaultMode", EXECUTE_ONLY, "restartPolicy", "Never",
-                  "hostname", "sandbox", "automountServiceAccountToken", false,
-                  "enableServiceLinks", false, "terminationGracePeriodSeconds", 0, "nodeSelector",
-                  "kubernetes.io/os", "linux", "kubernetes.io/arch", "amd64");
+    /* Not for the whole pod, or its pause process would count among the user's. */
+    json_t *security = json_pack("{s:b, s:I, s:I, s:b, s:{s:[s]}}", "runAsNonRoot", true,
+                                 "runAsUser", (json_int_t)user, "runAsGroup", (json_int_t)user,
+                                 "allowPrivilegeEscalation", false, "capabilities", "drop", "ALL");
+    json_t *container =
+        json_pack("{s:s, s:s, s:o, s:[{s:s, s:s, s:b}], s:o, s:s}", "name", "sandbox", "image",
+                  image, "command", command, "volumeMounts", "name", "guest", "mountPath",
+                  SBX_POD_GUEST_FOLDER, "readOnly", true, "securityContext", security,
+                  "terminationMessagePolicy", "FallbackToLogsOnError");
+    json_t *spec = json_pack(
+        "{s:[o], s:{s:{s:s}}, s:[{s:s, s:{s:s, s:i}}], s:s, s:s, s:b, s:b, s:i, s:{s:s, s:s}}",
+        "containers", container, "securityContext", "seccompProfile", "type", "RuntimeDefault",
+        "volumes", "name", "guest", "configMap", "name", guest, "defaultMode", EXECUTE_ONLY,
+        "restartPolicy", "Never", "hostname", "sandbox", "automountServiceAccountToken", false,
+        "enableServiceLinks", false, "terminationGracePeriodSeconds", TERMINATION_GRACE_SECONDS,
+        "nodeSelector", "kubernetes.io/os", "linux", "kubernetes.io/arch", "amd64");
     return json_pack("{s:s, s:s, s:o, s:o}", "apiVersion", "v1", "kind", "Pod", "metadata",
                      metadata, "spec", spec);
 }
@@ -84,14 +87,17 @@ static void add_resources(const struct sbx_spec *spec, json_t *pod)
                         json_pack("{s:O, s:o}", "requests", amounts, "limits", amounts));
 }
 
-/* A key may be any text, and a label's name may not. Kubernetes holds each term both ways. */
+/* A key may be any text, and a label's name may not. The owner goes into it too, so that one tenant
+ * cannot keep another off a node. Kubernetes holds each term both ways. */
 static json_t *keep_apart(const json_t *keys, json_t *labels)
 {
     json_t *terms = json_array();
     for (size_t i = 0; i < json_array_size(keys); i++) {
-        const char *key = json_string_value(json_array_get(keys, i));
+        SBX_AUTO_BUF struct sbx_buf key = {0};
+        sbx_buf_printf(&key, "%s %s", sbx_json_text(labels, SBX_OWNER_LABEL),
+                       json_string_value(json_array_get(keys, i)));
         char name[64];
-        snprintf(name, sizeof name, "sbx/apart-%.24s", sbx_sha256(key, strlen(key)).text);
+        snprintf(name, sizeof name, "sbx/apart-%.24s", sbx_sha256(key.data, key.size).text);
         sbx_json_set_text(labels, name, "true");
         json_array_append_new(terms, json_pack("{s:{s:{s:s}}, s:s}", "labelSelector", "matchLabels",
                                                name, "true", "topologyKey", NODE_NAME_LABEL));
@@ -123,8 +129,7 @@ static void add_placement(const json_t *cluster, json_t *labels, json_t *spec)
         spec, "affinity",
         json_pack("{s:o*, s:o}", "nodeAffinity", prefer_region(region), "podAntiAffinity",
                   keep_apart(json_object_get(cluster, "anti_affinity_keys"), labels)));
-    /* Without requests, nodes look alike to the scheduler. But spreading would outweigh a region.
-     */
+    /* Without requests, nodes look alike. But spreading would outweigh a region. */
     if (!region)
         json_object_set_new(spec, "topologySpreadConstraints",
                             json_pack("[{s:i, s:s, s:s, s:{s:{s:s}}}]", "maxSkew", 1, "topologyKey",
@@ -141,7 +146,7 @@ json_t *sbx_manifest_pod(const struct sbx_pod_request *request)
                   request->owner, SBX_SANDBOX_LABEL, request->sandbox, SBX_NETWORK_LABEL,
                   sbx_pod_is_closed(request->spec) ? "closed" : "open");
     json_t *pod =
-        plain_pod(json_pack("{s:o, s:o}", "name", sbx_json_format("sbx-%s", request->sandbox),
+        plain_pod(json_pack("{s:o, s:o}", "name", sbx_json_format(SBX_POD_NAME, request->sandbox),
                             "labels", labels),
                   request->image, request->guest,
                   json_pack("[s, s, s]", SBX_POD_GUEST, "pod", request->key_hash), request->user);
@@ -151,18 +156,18 @@ json_t *sbx_manifest_pod(const struct sbx_pod_request *request)
     add_writable_folders(pod);
     add_resources(request->spec, pod);
     add_placement(cluster, labels, spec);
-    int64_t ttl = sbx_json_int(cluster, "ttl_ms", -1);
-    if (ttl >= 0)
-        sbx_json_set_int(spec, "activeDeadlineSeconds", ttl / 1000 + DEADLINE_GRACE_SECONDS);
+    /* The kubelet starts counting before the pull, and a sandbox's time runs from after it. */
+    int64_t grace = sbx_json_int(cluster, "boot_timeout_ms", 0) + DEADLINE_GRACE_MS;
+    if (request->spec->ttl_ms >= 0)
+        sbx_json_set_int(spec, "activeDeadlineSeconds", (request->spec->ttl_ms + grace) / 1000);
     return pod;
 }
 
 json_t *sbx_manifest_witness(const char *image, const char *guest)
 {
-    json_t *pod =
-        plain_pod(json_pack("{s:s, s:{s:s}}", "generateName", "sbx-witness-", "labels",
-                            SBX_ROLE_LABEL, "witness"),
-                  image, guest, json_pack("[s, s]", SBX_POD_GUEST, "witness"), WITNESS_USER);
+    json_t *pod = plain_pod(
+        json_pack("{s:s, s:{s:s}}", "name", SBX_WITNESS_NAME, "labels", SBX_ROLE_LABEL, "witness"),
+        image, guest, json_pack("[s, s]", SBX_POD_GUEST, "witness"), WITNESS_USER);
     json_object_set_new(container_of(pod), "resources",
                         json_pack("{s:{s:s, s:s}, s:{s:s, s:s}}", "requests", "cpu", "1m", "memory",
                                   "8Mi", "limits", "cpu", "500m", "memory", "32Mi"));

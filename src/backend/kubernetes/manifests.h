@@ -9,6 +9,9 @@
 #define SBX_SANDBOX_LABEL "sbx/sandbox"
 #define SBX_NETWORK_LABEL "sbx/network"
 
+#define SBX_POD_NAME "sbx-%s" /* of the sandbox's id */
+#define SBX_WITNESS_NAME "sbx-witness"
+
 struct sbx_pod_request {
     const struct sbx_spec *spec;
     const char *sandbox;

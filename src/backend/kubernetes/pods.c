@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "backend/kubernetes/judge.h"
+#include "backend/kubernetes/manifests.h"
 #include "base/clock.h"
 #include "base/posix/fd.h"
 #include "base/text.h"
@@ -21,11 +22,6 @@ struct watch {
     int64_t deadline;
     json_t **pod;
 };
-
-const char *sbx_name_of_object(const json_t *object)
-{
-    return sbx_json_text(json_object_get(object, "metadata"), "name");
-}
 
 int sbx_pod_create(const struct sbx_kubectl *kubectl, const json_t *manifest, json_t **out,
                    struct sbx_error *err)
@@ -101,9 +97,9 @@ int sbx_pod_await(const struct sbx_kubectl *kubectl, struct sbx_pod_wait wait, j
                   struct sbx_error *err)
 {
     struct watch watch = {kubectl, wait, sbx_deadline_in(wait.queues ? -1 : wait.timeout), pod};
-    int state = 0;
-    while (!(state = watch_once(&watch, err)))
-        continue;
+    int state = sbx_judge_pod(*pod, NULL) > 0;
+    while (!state)
+        state = watch_once(&watch, err);
     return state < 0 ? -1 : 0;
 }
 
@@ -112,6 +108,36 @@ int sbx_pod_get(const struct sbx_kubectl *kubectl, const char *name, json_t **ou
 {
     return sbx_kubectl(kubectl, SBX_WORDS_OF("get", "pod", name, "--ignore-not-found", "-o=json"),
                        NULL, out, err);
+}
+
+int sbx_pod_find(const struct sbx_kubectl *kubectl, const char *owner, const char *sandbox,
+                 json_t **out, struct sbx_error *err)
+{
+    SBX_AUTO_JSON json_t *list = NULL;
+    SBX_AUTO_FREE char *selector =
+        sbx_format(SBX_OWNER_LABEL "=%s," SBX_SANDBOX_LABEL "=%s", owner, sandbox);
+    if (!selector)
+        return sbx_fail_memory(err);
+    if (sbx_kubectl(kubectl, SBX_WORDS_OF("get", "pods", "-o=json", "-l", selector), NULL, &list,
+                    err) < 0)
+        return -1;
+    json_t *pod = json_array_get(json_object_get(list, "items"), 0);
+    *out = pod ? json_incref(pod) : json_null();
+    return 0;
+}
+
+void sbx_pod_delete_exactly(const json_t *target, const json_t *pod)
+{
+    const json_t *metadata = json_object_get(pod, "metadata");
+    SBX_AUTO_JSON json_t *options =
+        json_pack("{s:s, s:s, s:i, s:{s:s}}", "apiVersion", "v1", "kind", "DeleteOptions",
+                  "gracePeriodSeconds", 0, "preconditions", "uid", sbx_json_text(metadata, "uid"));
+    SBX_AUTO_FREE char *path =
+        sbx_format("/api/v1/namespaces/%s/pods/%s", sbx_json_text(metadata, "namespace"),
+                   sbx_name_of_object(pod));
+    if (options && path)
+        sbx_kubectl(&(struct sbx_kubectl){target}, SBX_WORDS_OF("delete", "--raw", path, "-f", "-"),
+                    options, NULL, NULL);
 }
 
 int sbx_pod_delete(const json_t *target, const char *name, struct sbx_error *err)

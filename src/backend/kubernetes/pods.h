@@ -18,7 +18,10 @@ int sbx_pod_await(const struct sbx_kubectl *kubectl, struct sbx_pod_wait wait, j
 /* JSON's null if it is gone. */
 int sbx_pod_get(const struct sbx_kubectl *kubectl, const char *name, json_t **out,
                 struct sbx_error *err);
+/* The one with these labels, or JSON's null. */
+int sbx_pod_find(const struct sbx_kubectl *kubectl, const char *owner, const char *sandbox,
+                 json_t **out, struct sbx_error *err);
 /* At once, and whether or not its node answers. It cannot be cancelled. */
 int sbx_pod_delete(const json_t *target, const char *name, struct sbx_error *err);
-
-const char *sbx_name_of_object(const json_t *object);
+/* Likewise, unless another has taken its name since. */
+void sbx_pod_delete_exactly(const json_t *target, const json_t *pod);

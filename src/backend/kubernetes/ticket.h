@@ -8,6 +8,3 @@
 int sbx_ticket_issue(const struct sbx_boot *boot, json_t **out, struct sbx_error *err);
 /* NULL if the folder has none. */
 json_t *sbx_ticket_read(const char *folder);
-
-/* The value of SBX_OWNER_LABEL on the pods of this home. The caller frees it. */
-int sbx_cluster_owner(const char *home, char **out, struct sbx_error *err);
