@@ -69,6 +69,11 @@ class Handler(SimpleHTTPRequestHandler):
             self.path = urlsplit(self.path).path
         return True
 
+    def do_GET(self):
+        if self.path == "/silence":
+            threading.Event().wait()
+        super().do_GET()
+
     def do_POST(self):
         """Echoes."""
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))

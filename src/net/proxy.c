@@ -135,8 +135,7 @@ static int refuse(const struct exchange *self, enum sbx_ruling ruling,
     return sbx_hint(err, "%s--allow %s allows it", self->proxy->flags, sbx_endpoint_text(at).text);
 }
 
-/* Leaves those that may be connected to. Another proxy would choose for itself, so then all must.
- */
+/* Keeps those that may be connected to. Another proxy would choose for itself: then all must. */
 static int keep_allowed(const struct exchange *self, struct sbx_addresses *addresses,
                         struct sbx_error *err)
 {
@@ -284,6 +283,7 @@ static void send_request(void *pointer)
     if (is_sound)
         drain(&self->client, SBX_NEVER);
     shutdown(self->server.socket.fd, SHUT_WR);
+    sbx_end_together(self->client.socket, self->server.socket);
 }
 
 /* Any number of interim answers, such as 100 Continue, and then the real one. */

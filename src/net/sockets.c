@@ -1,6 +1,8 @@
 #include "net/sockets.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -11,6 +13,7 @@
 enum {
     CHUNK = 64 << 10,
     BULK = 1 << 20, /* from here on a stream is worth a pipe, of which a user gets only so many */
+    PROBE_SECONDS = 10,
 };
 
 int sbx_listen_on_loopback(const struct sbx_inside *inside, int *port, struct sbx_error *err)
@@ -61,6 +64,19 @@ int64_t sbx_pump(struct sbx_socket from, struct sbx_socket to)
     return total;
 }
 
+/* The kernel answers for a closed socket for a minute. After that, a probe brings a reset. */
+void sbx_end_together(struct sbx_socket near, struct sbx_socket far)
+{
+    if (poll(&(struct pollfd){near.fd, POLLRDHUP}, 1, 0) <= 0)
+        return;
+    setsockopt(near.fd, IPPROTO_TCP, TCP_KEEPIDLE, &(int){PROBE_SECONDS}, sizeof(int));
+    setsockopt(near.fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+    struct pollfd watched[] = {{near.fd, POLLHUP}, {near.stop, POLLIN}};
+    while (poll(watched, SBX_COUNT(watched), -1) < 0 && errno == EINTR)
+        continue;
+    shutdown(far.fd, SHUT_RDWR);
+}
+
 struct direction {
     struct sbx_socket from;
     struct sbx_socket to;
@@ -71,6 +87,7 @@ static void pump_direction(void *pointer)
 {
     struct direction *direction = pointer;
     *direction->count += sbx_pump(direction->from, direction->to);
+    sbx_end_together(direction->from, direction->to);
 }
 
 void sbx_join_sockets(struct sbx_socket near, struct sbx_socket far, int64_t *sent,

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from apps import both_widths, program
+from harness import wait_until
 from internet import PORT, PRIVATE, PUBLIC, SECOND_PORT, TLS_PORT, UPSTREAM_PORT, Internet
 from projects import Jobs, write
 
@@ -181,6 +182,31 @@ subprocess.run('{CURL} localhost:{SECOND_PORT}/file.txt', shell=True)"""
 def test_many_at_once(job):
     script = f"{CURL} -Z --parallel-immediate --parallel-max 100 'one.test:{PORT}/hello?[1-200]'"
     assert job(*ALLOW_ONE, script)["stdout"] == HELLO * 200
+
+
+def test_a_silent_server_holds_no_connection_for_a_client_that_has_left(sbx, internet):
+    """With TCP_LINGER2, the kernel forgets a closed socket at once instead of after a minute."""
+    client = f"""import os, socket
+def ask(path, tunnel):
+    proxy = socket.create_connection(("127.0.0.1", os.environ["http_proxy"].split(":")[2]))
+    if tunnel:
+        proxy.sendall(b"CONNECT one.test:{PORT} HTTP/1.1\\r\\n\\r\\n")
+        proxy.recv(100)
+    origin = "" if tunnel else "http://one.test:{PORT}"
+    proxy.sendall(f"GET {{origin}}{{path}} HTTP/1.1\\r\\n\\r\\n".encode())
+    proxy.setsockopt(socket.IPPROTO_TCP, socket.TCP_LINGER2, -1)
+    proxy.shutdown(socket.SHUT_WR)
+    return proxy
+for tunnel in False, True:
+    print(ask("/hello", tunnel).makefile().read().split()[-1])
+    ask("/silence", tunnel).close()
+print("left", flush=True)
+input()"""
+    jobs = Jobs(sbx, {"client.py": client})
+    with jobs.spawn(*ALLOW_ONE, "python3 client.py", prefix=internet.prefix) as command:
+        assert [command.stdout.readline() for _ in "123"] == [HELLO.encode()] * 2 + [b"left\n"]
+        made = sbx.json("status")
+        wait_until(lambda: len(attempts(sbx, made)) == 4, "all four have ended")
 
 
 UPSTREAM = f"http://me:p%40ss@127.0.0.1:{UPSTREAM_PORT}/"
