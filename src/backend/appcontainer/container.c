@@ -64,6 +64,12 @@ static int prepare_workspace(struct container *self, const struct sbx_boot *boot
     return sbx_workspace_prepare(&request, &self->workspace, err);
 }
 
+static int put_file(const char *path, const struct sbx_buf *bytes, struct sbx_error *err)
+{
+    SBX_AUTO_FREE char *folder = sbx_path_parent(path);
+    return sbx_make_folders(folder, err) < 0 ? -1 : sbx_replace_file(path, bytes, err);
+}
+
 static int furnish(const struct sbx_container_plan *plan, struct sbx_error *err)
 {
     size_t index = 0;
@@ -71,12 +77,17 @@ static int furnish(const struct sbx_container_plan *plan, struct sbx_error *err)
     json_array_foreach(plan->folders, index, item)
         if (sbx_make_folders(json_string_value(item), err) < 0)
             return -1;
+    const char *path = NULL;
+    json_object_foreach(plan->texts, path, item) {
+        SBX_AUTO_BUF struct sbx_buf bytes = {0};
+        sbx_buf_add_text(&bytes, json_string_value(item));
+        if (put_file(path, &bytes, err) < 0)
+            return -1;
+    }
     json_array_foreach(plan->copies, index, item) {
         SBX_AUTO_BUF struct sbx_buf bytes = {0};
-        SBX_AUTO_FREE char *folder = sbx_path_parent(sbx_json_text(item, "to"));
         if (sbx_read_file(sbx_json_text(item, "from"), LARGEST_INJECTED, &bytes, err) < 0 ||
-            sbx_make_folders(folder, err) < 0 ||
-            sbx_replace_file(sbx_json_text(item, "to"), &bytes, err) < 0)
+            put_file(sbx_json_text(item, "to"), &bytes, err) < 0)
             return sbx_fail_within(err, "inject");
     }
     return 0;

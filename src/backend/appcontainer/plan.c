@@ -21,6 +21,7 @@ void sbx_container_plan_free(struct sbx_container_plan *plan)
     free(plan->folder);
     free(plan->home);
     json_decref(plan->folders);
+    json_decref(plan->texts);
     json_decref(plan->copies);
     json_decref(plan->variables);
     json_decref(plan->tools);
@@ -209,12 +210,13 @@ int sbx_container_plan(const struct sbx_container_request *request, struct sbx_c
         .limits = limits_for(spec, request->processors),
         .home = sbx_path_join(live, "home"),
         .folders = json_array(),
+        .texts = json_object(),
         .copies = json_array(),
         .variables = json_object(),
         .tools = json_object(),
         .unenforced = json_array(),
     };
-    if (!plan->name || !plan->home || !plan->folders || !plan->copies || !plan->variables ||
+    if (!plan->name || !plan->home || !plan->folders || !plan->texts || !plan->copies || !plan->variables ||
         !plan->tools || !plan->unenforced)
         return sbx_fail_memory(err);
     sbx_plan_grant(plan, request, plan->home, SBX_ACCESS_WRITE, false);
@@ -225,6 +227,7 @@ int sbx_container_plan(const struct sbx_container_request *request, struct sbx_c
         return -1;
     sbx_plan_grant(plan, request, request->guest, SBX_ACCESS_READ, true);
     sbx_plan_tools(plan, request);
+    sbx_plan_git_settings(plan);
     sbx_plan_variables(plan, spec->policy);
     admit_gaps(plan, request);
     return plan->failed ? sbx_fail_memory(err) : sbx_plan_check_hidden(plan, request, err);

@@ -34,7 +34,8 @@ struct sbx_container_plan {
     char *folder; /* to work in */
     char *home;
     json_t *folders; /* to make in it */
-    json_t *copies;  /* [{from, to}]: injected files */
+    json_t *texts;   /* {path: text}: files to make in it */
+    json_t *copies;  /* [{from, to}]: injected files, which replace those */
     json_t *variables;
     json_t *tools; /* {name: absolute path} */
     json_t *unenforced;
@@ -84,6 +85,8 @@ int sbx_plan_check_hidden(const struct sbx_container_plan *plan,
                           const struct sbx_container_request *request, struct sbx_error *err);
 /* tools.c: the host's tools, and the PATH. */
 void sbx_plan_tools(struct sbx_container_plan *plan, const struct sbx_container_request *request);
+/* git.c */
+void sbx_plan_git_settings(struct sbx_container_plan *plan);
 /* variables.c */
 void sbx_plan_variables(struct sbx_container_plan *plan, const json_t *policy);
 /* Copies one of our variables, if it is set. */

@@ -46,9 +46,3 @@ char *sbx_sight_follow(struct sbx_sight *sight, const char *path);
 void sbx_sight_add_unless_shown(struct sbx_sight *sight, struct sbx_place place);
 /* Copies one of our variables, if it is set. */
 void sbx_sight_pass_variable(struct sbx_sight *sight, const char *name);
-
-/* Adds to `out` the settings in the text of a git config file that a sandbox may have. A file
- * that it names gets the name that `copy_file` returns, which is freed; NULL leaves it out. */
-void sbx_filter_git_settings(const char *text,
-                             char *(*copy_file)(void *context, const char *path, bool is_settings),
-                             void *context, struct sbx_buf *out);

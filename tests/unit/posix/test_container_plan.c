@@ -193,6 +193,33 @@ static void variables_files_and_limits_are_the_policys(void **state)
     stop(&box);
 }
 
+static void assert_in_home(const struct sandbox *box, const char *name, const char *expected)
+{
+    SBX_AUTO_FREE char *path = sbx_path_join(variable_of(box, "HOME"), name);
+    SBX_AUTO_BUF struct sbx_buf text = {0};
+    assert_int_equal(sbx_read_file(path, SIZE_MAX, &text, NULL), 0);
+    assert_string_equal(sbx_buf_text(&text), expected);
+}
+
+static void git_knows_the_user_but_none_of_the_credentials(void **state)
+{
+    (void)state;
+    struct sbx_error err;
+    struct sandbox box = {0};
+    unsetenv("GIT_CONFIG_GLOBAL");
+    set_path_variable("XDG_CONFIG_HOME", "Users/me/.config");
+    write_text(root, "Users/me/.gitconfig",
+               "[user]\r\nname = Me\r\n[http]\r\nextraHeader = token\r\n[include]\r\npath = more\r\n");
+    write_text(root, "Users/me/more", "[user]\nemail = me@a.test\n[credential]\nhelper = store\n");
+    assert_ok(start(&box, "", &err));
+    assert_in_home(&box, ".gitconfig",
+                      "[user]\n\tname = \"Me\"\n[include]\n\tpath = \"~/.config/git/named/1\"\n");
+    assert_in_home(&box, ".config/git/named/1",
+                      "[user]\n\temail = \"me@a.test\"\n");
+    assert_false(may(&box, READ, "Users/me/.gitconfig"));
+    stop(&box);
+}
+
 static void each_known_failure_has_its_explanation(void **state)
 {
     (void)state;
@@ -233,6 +260,7 @@ int main(void)
         test_on_windows(tools_come_without_what_lies_beside_them),
         test_on_windows(a_tool_that_cannot_be_granted_is_explained_when_it_matters),
         test_on_windows(variables_files_and_limits_are_the_policys),
+        test_on_windows(git_knows_the_user_but_none_of_the_credentials),
         cmocka_unit_test(each_known_failure_has_its_explanation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

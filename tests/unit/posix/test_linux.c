@@ -3,6 +3,7 @@
 #include "backend/jail/cgroup.h"
 #include "backend/linux/sight.h"
 #include "base/text.h"
+#include "policy/git_settings.h"
 
 static const char mounts[] =
     "30 1 0:9 / /proc rw - proc proc rw\n"
