@@ -78,6 +78,16 @@ static int boot_on_server(const struct sbx_context *context, const json_t *args,
     return 0;
 }
 
+/* As from `sbx start`, but for its network. A server's presets hold for all that it makes. */
+static bool is_bare_desktop(const struct sbx_context *context, const struct sbx_backend *backend,
+                            const json_t *args)
+{
+    for (size_t i = 0; i < SBX_COUNT(sbx_params_policy); i++)
+        if (json_object_get(args, sbx_params_policy[i].name))
+            return false;
+    return !backend->takes_policy && !(context->audience & SBX_FOR_REMOTE);
+}
+
 static int boot(const struct sbx_context *caller, const json_t *args, bool lasts,
                 struct sbx_session **out, struct sbx_error *err)
 {
@@ -97,8 +107,13 @@ static int boot(const struct sbx_context *caller, const json_t *args, bool lasts
             wanted ? wanted : sbx_config_text(context->config, SBX_SET_PROCESS_BACKEND), &backend,
             err) < 0 ||
         check_image_is_taken(backend, args, err) < 0 ||
-        sbx_policy_for(context, args, &policy, err) < 0 ||
-        sbx_plan_for_commands(context, backend, args, policy, &plan, err) < 0)
+        sbx_policy_for(context, args, &policy, err) < 0)
+        return -1;
+    if (is_bare_desktop(context, backend, args))
+        return sbx_plan_bare_desktop(context, backend, args, policy, &plan, err) < 0
+                   ? -1
+                   : sbx_session_boot(context, plan, out, err);
+    if (sbx_plan_for_commands(context, backend, args, policy, &plan, err) < 0)
         return -1;
     bool carries = !backend->takes_policy || backend->is_elsewhere;
     SBX_AUTO_CARGO struct sbx_cargo *cargo = NULL;
@@ -254,6 +269,18 @@ static int end_job(const struct sbx_request *request, json_t *result, struct sbx
     return sbx_session_hand_over(request->context, session, err);
 }
 
+/* The files are then only in the sandbox. */
+static int fail_to_carry_back(const struct sbx_request *request, struct sbx_error *err)
+{
+    struct sbx_error ignored;
+    if (err->code == SBX_CANCELLED ||
+        !(sbx_json_bool(request->args, "keep") || sbx_json_bool(request->args, "keep_on_failure")) ||
+        sbx_session_hand_over(request->context, request->session, &ignored) < 0)
+        return -1;
+    return sbx_hint(err, "sandbox %s is still running: `sbx pull` copies files out of it",
+                    request->session->id);
+}
+
 static int job(const struct sbx_request *request, json_t **result, struct sbx_error *err)
 {
     int64_t began = sbx_now();
@@ -266,8 +293,10 @@ static int job(const struct sbx_request *request, json_t **result, struct sbx_er
         return -1;
     json_object_del(args, "env"); /* the sandbox has them */
     struct sbx_request inside = {request->context, args, session};
-    if (sbx_op_exec.run(&inside, &outcome, err) < 0 || sbx_carry_back(session, outcome, err) < 0)
+    if (sbx_op_exec.run(&inside, &outcome, err) < 0)
         return -1;
+    if (sbx_carry_back(session, outcome, err) < 0)
+        return fail_to_carry_back(&inside, err);
     add_sandbox_facts(session->status, outcome);
     add_blocked(session, outcome);
     bool applies = sbx_json_bool(args, "apply") && sbx_op_exec.exit_status(outcome) == 0;

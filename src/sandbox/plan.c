@@ -124,7 +124,8 @@ static int check_desktop_policy(const struct sbx_backend *backend, const json_t 
         return 0;
     sbx_fail(err, SBX_UNSUPPORTED, "the %s backend cannot %s", backend->name, lack);
     return sbx_hint(err,
-                    "leave out that option, or the preset that has it; --inject copies a file in");
+                    "leave out that option, or the preset that has it, which may be in "
+                    "default_presets; --inject copies a file in");
 }
 
 static void add_desktop_policy(const struct sbx_backend *backend, const json_t *policy,
@@ -296,11 +297,8 @@ int sbx_plan_sandbox(const struct sbx_context *context, const json_t *options, j
     return make_plan(context, backend, options, NULL, network, out, err);
 }
 
-int sbx_plan_for_commands(const struct sbx_context *context, const struct sbx_backend *backend,
-                          const json_t *options, json_t *policy, json_t **out,
-                          struct sbx_error *err)
+static struct network_rule rule_for_commands(const struct sbx_config *config, const json_t *policy)
 {
-    const struct sbx_config *config = context->config;
     struct network_rule network = {SBX_NETWORK_OFF};
     SBX_AUTO_JSON json_t *standing = NULL;
     if (sbx_presets_compose(config->presets, config->values[SBX_SET_DEFAULT_PRESETS], &standing,
@@ -312,8 +310,29 @@ int sbx_plan_for_commands(const struct sbx_context *context, const struct sbx_ba
     network.most = network.usual;
     if (sbx_json_string(policy, "network"))
         network.usual = sbx_network_from_name(sbx_json_string(policy, "network"));
+    return network;
+}
+
+int sbx_plan_for_commands(const struct sbx_context *context, const struct sbx_backend *backend,
+                          const json_t *options, json_t *policy, json_t **out,
+                          struct sbx_error *err)
+{
     if (backend && !backend->takes_policy &&
         check_desktop_policy(backend, options, policy, err) < 0)
         return -1;
-    return make_plan(context, backend, options, policy, network, out, err);
+    return make_plan(context, backend, options, policy, rule_for_commands(context->config, policy), out, err);
+}
+
+int sbx_plan_bare_desktop(const struct sbx_context *context, const struct sbx_backend *backend,
+                          const json_t *options, const json_t *policy, json_t **out,
+                          struct sbx_error *err)
+{
+    if (make_plan(context, backend, options, NULL, rule_for_commands(context->config, policy), out,
+                  err) < 0)
+        return -1;
+    if (json_array_size(json_object_get(policy, "presets")))
+        sbx_json_append(*out, "unenforced",
+                        json_string("default_presets: a desktop with no workspace or other policy "
+                                    "of its own takes only their network"));
+    return 0;
 }

@@ -35,6 +35,10 @@ int sbx_plan_sandbox(const struct sbx_context *context, const json_t *options, j
 int sbx_plan_for_commands(const struct sbx_context *context, const struct sbx_backend *backend,
                           const json_t *options, json_t *policy, json_t **out,
                           struct sbx_error *err);
+/* Likewise for a desktop that was asked for no policy. It takes only the network from `policy`. */
+int sbx_plan_bare_desktop(const struct sbx_context *context, const struct sbx_backend *backend,
+                          const json_t *options, const json_t *policy, json_t **out,
+                          struct sbx_error *err);
 
 /* For a sandbox that outlasts one command: says what its patterns cannot deny. */
 void sbx_admit_later_files(json_t *plan);

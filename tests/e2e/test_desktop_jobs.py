@@ -5,6 +5,7 @@ import json
 import pytest
 
 from apps import PROGRAMS
+from projects import write
 from workspaces import Project, listed, tree
 
 FILES = """
@@ -95,10 +96,13 @@ def test_a_job_on_wine_gets_the_project_and_gives_back_its_changes(sbx):
 def test_a_kept_sandbox_goes_on_giving_back_its_changes(sbx):
     project = Project(sbx, "echo a > a; mkdir d; echo b > d/b; echo c > c")
     line = "echo out& echo err>&2& echo 1>> a& exit 1"
-    done = project("job", "--backend", "wine", "--keep-on-failure", "--apply", line, status=1)
+    flags = "--backend", "wine", "--keep-on-failure", "--apply", "--cmd", "--no-debugger"
+    done = project("job", *flags, line, status=1)
     assert done.stdout == "out\r\n" and done.stderr.startswith("err\r\n")
     assert project.changes() == {"a": "modified"}
     assert project.json("status")["workspace"]["path"] == str(project.path)
+    for words in ["fork"], ["checkpoint", "lost"]:
+        assert "sbx push" in project.error(*words, status=125, code="unsupported")
 
     project("apply")
     project.host("echo host > a")
@@ -158,6 +162,14 @@ def test_policy_that_a_desktop_cannot_follow_is_refused(sbx):
     }.items():
         assert named in refusal(project, *flags.split(), code="unsupported")
     assert "no place like" in refusal(project, "--inject", "/etc/passwd")
+
+
+def test_default_presets_that_a_desktop_cannot_follow(sbx):
+    rules = "{memory_mib: 999, pids: 99, ro: [/usr], use: [read-only], secret: [HOME]}"
+    write(sbx.config.parent, {"config.yaml": f"presets: {{ci: {rules}}}\ndefault_presets: [ci]\n"})
+    assert "default_presets" in refusal(Project(sbx), code="unsupported")
+    made = sbx.json("create", "--backend", "wine", env={"SBX_NETWORK": "on"})
+    assert made["network"] == "off" and "default_presets" in " ".join(made["unenforced"])
 
 
 def test_a_job_through_the_windows_sandbox_double(sbx_exe, tmp_path):

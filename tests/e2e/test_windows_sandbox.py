@@ -236,7 +236,9 @@ def test_a_second_start_says_whose_runs_or_waits_its_turn(sbx_exe, tmp_path):
     text = sbx_exe.error("start", env={"SBX_HOME": tmp_path / "other"}, status=1, code="conflict")
     assert first in text and windows_path(sbx_exe.home) in text and "--queue" in text
 
-    with sbx_exe.spawn("start", "--queue", "--json", stderr=subprocess.DEVNULL) as queued:
+    (tmp_path / "project").mkdir()
+    job = "job", "--backend", "wsb", "--workspace", tmp_path / "project", "--keep", "--queue"
+    with sbx_exe.spawn(*job, "--json", "--cmd", "exit 0", stderr=subprocess.DEVNULL) as queued:
         wait_until(lambda: len(list(sbx_exe.home.glob("live/*/control"))) == 2, "it is waiting")
         assert sbx_exe.json("stop")["sandbox"] == first, "one that waits is never meant"
         second = json.load(queued.stdout)["sandbox"]
