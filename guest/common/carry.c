@@ -11,8 +11,7 @@
 #include "common/method.h"
 #include "wire/cargo.h"
 
-/* What is known of a path is [mark, the look that found it changed, the last look that found it].
- */
+/* Each known path has [mark, the look that found it changed, the last look that found it]. */
 enum {
     MARK,
     CHANGED_IN,
@@ -129,14 +128,7 @@ static int unload(struct sbx_cargo_stream *cargo, const struct sbx_cargo_record 
     SBX_AUTO_FREE char *inside = sbx_format("%s%s", record->path, is_folder ? "/" : "");
     if (!inside || sbx_cursor_move(cursor, inside) < 0)
         return sbx_fail_os(err, "create %s", record->path);
-    if (is_folder)
-        return 0;
-    if (sbx_cargo_read_contents(cargo, record, &cursor->folder, name, err) < 0)
-        return -1;
-    /* Or make would rebuild the wrong things. */
-    return sbx_set_modified(&cursor->folder, name, record->number) < 0
-               ? sbx_fail_os(err, "write %s", record->path)
-               : 0;
+    return is_folder ? 0 : sbx_cargo_read_contents(cargo, record, &cursor->folder, name, err);
 }
 
 int guest_carry_in(struct sbx_call *call, const json_t *params, json_t **result,
@@ -146,7 +138,9 @@ int guest_carry_in(struct sbx_call *call, const json_t *params, json_t **result,
     if (carried.folder)
         return sbx_fail(err, SBX_CONFLICT, "the sandbox has a workspace already");
     struct sbx_call_stream from = sbx_call_as_stream(call);
-    SBX_AUTO_CARGO_STREAM struct sbx_cargo_stream cargo = {&from.stream, UINT64_MAX};
+    /* With other times, make would rebuild the wrong things. */
+    SBX_AUTO_CARGO_STREAM struct sbx_cargo_stream cargo = {&from.stream, UINT64_MAX,
+                                                           .keeps_times = true};
     SBX_AUTO_FOLDER struct sbx_folder top = SBX_NO_FOLDER;
     SBX_AUTO_CURSOR struct sbx_cursor cursor = SBX_CURSOR(&top, true);
     if (!(carried.folder = sbx_current_folder()) || sbx_folder_open(carried.folder, true, &top) < 0)

@@ -92,6 +92,8 @@ int sbx_glance_at(const struct sbx_folder *folder, const char *name, const char 
 int sbx_open_stream_in(const struct sbx_folder *folder, const char *name, struct sbx_stream **out);
 int sbx_create_stream_in(const struct sbx_folder *folder, const char *name, uint64_t mode,
                          struct sbx_stream **out);
+/* Of such a new file, once it is written. Under Wine, opening it again would cost as much anew. */
+int sbx_set_stream_modified(struct sbx_stream *file, uint64_t modified);
 /* Adds a file's bytes or a link's target to `out`. EFBIG past the limit. */
 int sbx_read_in(const struct sbx_folder *folder, const char *name, size_t limit,
                 struct sbx_buf *out);

@@ -274,7 +274,8 @@ static int fail_to_carry_back(const struct sbx_request *request, struct sbx_erro
 {
     struct sbx_error ignored;
     if (err->code == SBX_CANCELLED ||
-        !(sbx_json_bool(request->args, "keep") || sbx_json_bool(request->args, "keep_on_failure")) ||
+        !(sbx_json_bool(request->args, "keep") ||
+          sbx_json_bool(request->args, "keep_on_failure")) ||
         sbx_session_hand_over(request->context, request->session, &ignored) < 0)
         return -1;
     return sbx_hint(err, "sandbox %s is still running: `sbx pull` copies files out of it",

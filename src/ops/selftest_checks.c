@@ -111,9 +111,10 @@ const struct sbx_selftest_check sbx_selftest_checks[] = {
             " 'processes': [{'command_line': '*rem SbxImitation'}],"
             " 'lookups': [{'name': 'imitation.invalid'}]}"}),
      SBX_NEEDS_OBSERVER},
-    {"job on the desktop",
-     STEPS({"job --workspace installers --timeout 60 --cmd copy greet.sbx made.txt& echo oh 1>&2& exit 7",
-            "{'exit_code': 7, 'stderr': 'oh*', 'changes': [{'change': 'added', 'path': 'made.txt'}]}"})},
+    {"job on the desktop", STEPS({"job --workspace installers --timeout 60 --cmd copy greet.sbx "
+                                  "made.txt& echo oh 1>&2& exit 7",
+                                  "{'exit_code': 7, 'stderr': 'oh*', 'changes': [{'change': "
+                                  "'added', 'path': 'made.txt'}]}"})},
     {"network firewall", STEPS({"run hello.exe --wait 0 --network firewall",
                                 "{'verdict': 'pass', 'network': 'firewall'}"})},
     {"network on",

@@ -23,8 +23,12 @@ static const char *const harmless[] = {
 static const char *const naming_files[] = {"include.path", "includeif.*.path", "core.excludesfile",
                                            NULL};
 
-const char *const sbx_git_identity_variables[] = {
-    "GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL", "EMAIL", NULL};
+const char *const sbx_git_identity_variables[] = {"GIT_AUTHOR_NAME",
+                                                  "GIT_AUTHOR_EMAIL",
+                                                  "GIT_COMMITTER_NAME",
+                                                  "GIT_COMMITTER_EMAIL",
+                                                  "EMAIL",
+                                                  NULL};
 
 /* Reads a value as git does, up to the end of its line, and returns where that is. */
 static const char *read_value(const char *at, struct sbx_buf *value)
@@ -130,7 +134,7 @@ static char *copy_named(void *context, const char *given, bool is_settings)
     SBX_AUTO_FREE char *path = sbx_starts_with(given, "~/")
                                    ? sbx_path_join(sharing->host_home, given + 2)
                                : sbx_path_is_absolute(given) ? sbx_copy(given)
-                                               : sbx_path_join(self->folder, given);
+                                                             : sbx_path_join(self->folder, given);
     SBX_AUTO_FREE char *target = sbx_format("%s/%d", sharing->named_files, ++*self->count);
     SBX_AUTO_BUF struct sbx_buf text = {0};
     if (!target || *self->count > MOST_FILES || !read_filtered(self, path, is_settings, &text))

@@ -123,9 +123,8 @@ static int check_desktop_policy(const struct sbx_backend *backend, const json_t 
     if (!lack)
         return 0;
     sbx_fail(err, SBX_UNSUPPORTED, "the %s backend cannot %s", backend->name, lack);
-    return sbx_hint(err,
-                    "leave out that option, or the preset that has it, which may be in "
-                    "default_presets; --inject copies a file in");
+    return sbx_hint(err, "leave out that option, or the preset that has it, which may be in "
+                         "default_presets; --inject copies a file in");
 }
 
 static void add_desktop_policy(const struct sbx_backend *backend, const json_t *policy,
@@ -320,7 +319,8 @@ int sbx_plan_for_commands(const struct sbx_context *context, const struct sbx_ba
     if (backend && !backend->takes_policy &&
         check_desktop_policy(backend, options, policy, err) < 0)
         return -1;
-    return make_plan(context, backend, options, policy, rule_for_commands(context->config, policy), out, err);
+    return make_plan(context, backend, options, policy, rule_for_commands(context->config, policy),
+                     out, err);
 }
 
 int sbx_plan_bare_desktop(const struct sbx_context *context, const struct sbx_backend *backend,

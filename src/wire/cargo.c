@@ -180,6 +180,10 @@ int sbx_cargo_read_contents(struct sbx_cargo_stream *cargo, const struct sbx_car
     while (folder && is_link && sbx_make_link_in(folder, name, sbx_buf_text(&target)) < 0)
         if (!has_made_room(folder, name))
             return sbx_fail_os(err, "create the link %s", record->path);
+    if (folder && cargo->keeps_times &&
+        (file ? sbx_set_stream_modified(file, record->number)
+              : sbx_set_modified(folder, name, record->number)) < 0)
+        return sbx_fail_os(err, "write %s", record->path);
     return 0;
 }
 

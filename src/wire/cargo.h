@@ -29,10 +29,11 @@ struct sbx_cargo_record {
     uint64_t number;
 };
 
-/* Either end. Starts zeroed but for the first two. */
+/* Either end. Starts zeroed but for the first three. */
 struct sbx_cargo_stream {
     struct sbx_stream *stream;
-    uint64_t room; /* for contents that are read */
+    uint64_t room;    /* for contents that are read */
+    bool keeps_times; /* of the files that are read */
     uint64_t records;
     uint64_t bytes;
     struct sbx_buf buffer; /* what is yet to be sent, or the path that was read */

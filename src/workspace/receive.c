@@ -133,16 +133,16 @@ static int take_contents(struct receipt *self, struct sbx_cargo_record record,
                          const struct sbx_stamp *old)
 {
     const char *name = sbx_path_name(record.path);
-    struct sbx_stamp new;
+    struct sbx_stamp fresh;
     if (self->from_windows)
         record.mode = mode_on_host(self, record.path);
     if (sbx_cargo_read_contents(&self->cargo, &record, &self->incoming, name, self->visit.err) < 0)
         return -1;
-    if (sbx_stamp_of(&self->incoming, name, &new) < 0)
+    if (sbx_stamp_of(&self->incoming, name, &fresh) < 0)
         return fail_to_keep(self, record.path);
     /* The stamp of the one that we have may say that it has been applied. */
-    bool is_known = new.mode == old->mode &&new.size ==
-                    old->size &&sbx_same_contents(&self->incoming, &self->own.folder, name);
+    bool is_known = fresh.mode == old->mode && fresh.size == old->size &&
+                    sbx_same_contents(&self->incoming, &self->own.folder, name);
     if (!is_known && clear_place(self, record.path, old) < 0)
         return -1;
     if (!is_known && sbx_move_entry(&self->incoming, name, &self->own.folder, name, false) == 0) {

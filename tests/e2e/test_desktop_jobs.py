@@ -94,15 +94,14 @@ def test_a_job_on_wine_gets_the_project_and_gives_back_its_changes(sbx):
 
 
 def test_a_kept_sandbox_goes_on_giving_back_its_changes(sbx):
-    project = Project(sbx, "echo a > a; mkdir d; echo b > d/b; echo c > c")
+    project = Project(sbx, "echo a > a; mkdir d; echo b > d/b; echo c > c; touch -d 2001-02-03 c")
     line = "echo out& echo err>&2& echo 1>> a& exit 1"
     flags = "--backend", "wine", "--keep-on-failure", "--apply", "--cmd", "--no-debugger"
     done = project("job", *flags, line, status=1)
     assert done.stdout == "out\r\n" and done.stderr.startswith("err\r\n")
     assert project.changes() == {"a": "modified"}
     assert project.json("status")["workspace"]["path"] == str(project.path)
-    for words in ["fork"], ["checkpoint", "lost"]:
-        assert "sbx push" in project.error(*words, status=125, code="unsupported")
+    assert "2001" in cmd(project, "dir c")["stdout"], "files keep their times"
 
     project("apply")
     project.host("echo host > a")

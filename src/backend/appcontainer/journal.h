@@ -5,8 +5,9 @@
  * sandbox's token holds only the capabilities of its own plan. So a tool is granted once for all
  * workspaces, and one job's --rw does not pass to the next.
  *
- *   journal.json   grants{"ACCESS PATH": {path, access, capability, done}}, containers{NAME:
- * [keys]} journal.lock   held while it is open, which also keeps two edits of an access list apart
+ *   journal.json   grants{"ACCESS PATH": {path, access, capability, done}}
+ *                  containers{NAME: [keys]}
+ *   journal.lock   held while it is open, which also keeps two edits of an access list apart
  *   NAME.lock      held by the supervisor that uses that container */
 #pragma once
 

@@ -216,8 +216,8 @@ int sbx_container_plan(const struct sbx_container_request *request, struct sbx_c
         .tools = json_object(),
         .unenforced = json_array(),
     };
-    if (!plan->name || !plan->home || !plan->folders || !plan->texts || !plan->copies || !plan->variables ||
-        !plan->tools || !plan->unenforced)
+    if (!plan->name || !plan->home || !plan->folders || !plan->texts || !plan->copies ||
+        !plan->variables || !plan->tools || !plan->unenforced)
         return sbx_fail_memory(err);
     sbx_plan_grant(plan, request, plan->home, SBX_ACCESS_WRITE, false);
     if (add_workspace(plan, request, err) < 0 ||

@@ -21,7 +21,8 @@ static const struct {
     const char *sign;
     const char *const *parts;
 } layouts[] = {
-    {"../cmd/git.exe", LIST("../cmd", "../bin", "../mingw64", "../clangarm64", "../usr", "../etc/gitconfig", "../etc/gitattributes")},
+    {"../cmd/git.exe", LIST("../cmd", "../bin", "../mingw64", "../clangarm64", "../usr",
+                            "../etc/gitconfig", "../etc/gitattributes")},
     {"../pyvenv.cfg", LIST("..")},
     {"../Lib/os.py", LIST("..")},
     {"Lib/os.py", LIST(".")},

@@ -131,6 +131,11 @@ static int log_write(struct sbx_stream *stream, const void *data, size_t size,
     return end >= 0 && ftruncate(fd, end) == 0 ? -1 : sbx_hint(err, "the log's last line is cut");
 }
 
+int sbx_fd_of_stream(const struct sbx_stream *stream)
+{
+    return ((const struct fd_stream *)stream)->fd;
+}
+
 static void fd_interrupt(struct sbx_stream *stream)
 {
     shutdown(((struct fd_stream *)stream)->fd, SHUT_RDWR);

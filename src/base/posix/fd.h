@@ -14,6 +14,9 @@ int sbx_stream_from_fd(int fd, struct sbx_stream **out, struct sbx_error *err);
 /* Likewise for a file opened with O_APPEND: a write that falls short is taken back. */
 int sbx_stream_from_log_fd(int fd, struct sbx_stream **out, struct sbx_error *err);
 
+/* Of a stream from those two. It stays the stream's. */
+int sbx_fd_of_stream(const struct sbx_stream *stream);
+
 /* False once the deadline has passed with nothing to read and the other end still open. */
 bool sbx_wait_readable(int fd, int64_t deadline);
 

@@ -327,9 +327,20 @@ int sbx_make_link_in(const struct sbx_folder *folder, const char *name, const ch
     return symlinkat(target, folder->fd, name);
 }
 
+static struct timespec timespec_of(uint64_t nanoseconds)
+{
+    return (struct timespec){(time_t)(nanoseconds / BILLION), (long)(nanoseconds % BILLION)};
+}
+
+int sbx_set_stream_modified(struct sbx_stream *file, uint64_t modified)
+{
+    struct timespec time = timespec_of(modified);
+    return futimens(sbx_fd_of_stream(file), (struct timespec[]){time, time});
+}
+
 int sbx_set_modified(const struct sbx_folder *folder, const char *name, uint64_t modified)
 {
-    struct timespec time = {(time_t)(modified / BILLION), (long)(modified % BILLION)};
+    struct timespec time = timespec_of(modified);
     return utimensat(folder->fd, name, (struct timespec[]){time, time}, AT_SYMLINK_NOFOLLOW);
 }
 

@@ -294,13 +294,23 @@ int sbx_make_link_in(const struct sbx_folder *folder, const char *name, const ch
     return sbx_nt_fail(ERROR_NOT_SUPPORTED);
 }
 
-int sbx_set_modified(const struct sbx_folder *folder, const char *name, uint64_t modified)
+static int set_modified(HANDLE entry, uint64_t modified)
 {
-    SBX_AUTO_HANDLE HANDLE entry = sbx_nt_open(folder, name, FILE_WRITE_ATTRIBUTES, FILE_OPEN, 0);
     FILE_BASIC_INFO times = {.LastWriteTime.QuadPart =
                                  (int64_t)modified / TICK_NS + ticks_until_1970};
     return entry && SetFileInformationByHandle(entry, FileBasicInfo, &times, sizeof times) ? 0
                                                                                            : fail();
+}
+
+int sbx_set_stream_modified(struct sbx_stream *file, uint64_t modified)
+{
+    return set_modified(sbx_handle_of_stream(file), modified);
+}
+
+int sbx_set_modified(const struct sbx_folder *folder, const char *name, uint64_t modified)
+{
+    SBX_AUTO_HANDLE HANDLE entry = sbx_nt_open(folder, name, FILE_WRITE_ATTRIBUTES, FILE_OPEN, 0);
+    return set_modified(entry, modified);
 }
 
 static void make_removable(const struct sbx_folder *folder, const char *name)

@@ -99,6 +99,11 @@ int sbx_stream_from_handle(HANDLE handle, bool overlapped, struct sbx_stream **o
     return 0;
 }
 
+HANDLE sbx_handle_of_stream(const struct sbx_stream *stream)
+{
+    return ((const struct handle_stream *)stream)->handle;
+}
+
 HANDLE sbx_standard_handle(enum sbx_standard_stream which)
 {
     static const DWORD names[] = {STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE};

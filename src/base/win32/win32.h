@@ -28,6 +28,8 @@ int64_t sbx_wall_clock_from(FILETIME time);
  * written at once. */
 int sbx_stream_from_handle(HANDLE handle, bool overlapped, struct sbx_stream **out,
                            struct sbx_error *err);
+/* Of such a stream. It stays the stream's. */
+HANDLE sbx_handle_of_stream(const struct sbx_stream *stream);
 
 HANDLE sbx_standard_handle(enum sbx_standard_stream which);
 /* What sbx_standard_stream() gives for a console: UTF-8 on our side, whatever its code page. */

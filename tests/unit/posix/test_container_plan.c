@@ -208,14 +208,14 @@ static void git_knows_the_user_but_none_of_the_credentials(void **state)
     struct sandbox box = {0};
     unsetenv("GIT_CONFIG_GLOBAL");
     set_path_variable("XDG_CONFIG_HOME", "Users/me/.config");
-    write_text(root, "Users/me/.gitconfig",
-               "[user]\r\nname = Me\r\n[http]\r\nextraHeader = token\r\n[include]\r\npath = more\r\n");
+    write_text(
+        root, "Users/me/.gitconfig",
+        "[user]\r\nname = Me\r\n[http]\r\nextraHeader = token\r\n[include]\r\npath = more\r\n");
     write_text(root, "Users/me/more", "[user]\nemail = me@a.test\n[credential]\nhelper = store\n");
     assert_ok(start(&box, "", &err));
     assert_in_home(&box, ".gitconfig",
-                      "[user]\n\tname = \"Me\"\n[include]\n\tpath = \"~/.config/git/named/1\"\n");
-    assert_in_home(&box, ".config/git/named/1",
-                      "[user]\n\temail = \"me@a.test\"\n");
+                   "[user]\n\tname = \"Me\"\n[include]\n\tpath = \"~/.config/git/named/1\"\n");
+    assert_in_home(&box, ".config/git/named/1", "[user]\n\temail = \"me@a.test\"\n");
     assert_false(may(&box, READ, "Users/me/.gitconfig"));
     stop(&box);
 }
