@@ -32,16 +32,17 @@ bool sbx_command_has_second_word(const char *word)
 
 int sbx_command_find(const char *name, const struct sbx_op **out, struct sbx_error *err)
 {
-    struct sbx_suggestion suggestion = {name};
     const struct sbx_op *command = NULL;
     for (size_t i = 0; (command = sbx_command_at(i)); i++) {
         if (sbx_equal(name, command->name)) {
             *out = command;
             return 0;
         }
-        sbx_suggest(&suggestion, command->name);
     }
     if (sbx_op_find(name, out, err) == 0)
         return 0;
+    struct sbx_suggestion suggestion = {name};
+    for (size_t i = 0; (command = sbx_command_at(i)); i++)
+        sbx_suggest(&suggestion, command->name);
     return suggestion.best ? sbx_hint(err, "did you mean %s?", suggestion.best) : -1;
 }

@@ -1,5 +1,6 @@
 /* Passes a client's call to the guest, and what the guest may answer with back. */
 #include "base/clock.h"
+#include "base/task.h"
 #include "base/text.h"
 #include "sandbox/action.h"
 #include "sandbox/masking.h"
@@ -104,12 +105,12 @@ static int pass_on(struct sbx_supervisor *self, struct sbx_call *call, const str
     bool masks = rule->traits & PRINTS && json_object_size(self->audit.secrets) &&
                  !sbx_json_bool(sbx_call_params(call), "passes_through");
     struct relay relay = {call, .secrets = masks ? self->audit.secrets : NULL, action};
-    struct sbx_thread *uploader = NULL;
+    struct sbx_task *uploader = NULL;
     if (sbx_call_start(self->guest, rule->method, sbx_call_params(call), patience, &relay.guest,
                        err) < 0)
         return -1;
     bool uploads = rule->traits & UPLOADS && !sbx_json_bool(sbx_call_params(call), "no_input");
-    int status = uploads ? sbx_thread_start(upload, &relay, &uploader, err) : 0;
+    int status = uploads ? sbx_task_start(upload, &relay, &uploader, err) : 0;
     if (status == 0)
         status = download(&relay, rule, result, err);
     if (status < 0 && action) /* while the call can still carry it */
@@ -117,7 +118,7 @@ static int pass_on(struct sbx_supervisor *self, struct sbx_call *call, const str
     if (uploader) {
         sbx_call_abandon(relay.client);
         sbx_call_abandon(relay.guest);
-        sbx_thread_join(uploader);
+        sbx_task_join(uploader);
     }
     sbx_call_close(&relay.guest);
     return status;

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/debug.h"
 #include "base/system.h"
+#include "base/task.h"
 #include "sandbox/state.h"
 #include "sandbox/supervision.h"
 
@@ -36,7 +37,7 @@ void sbx_supervisor_end(struct sbx_supervisor *self, const char *reason, ...)
 
 static void serve(void *pointer)
 {
-    SBX_AUTO_FREE struct sbx_client *client = pointer;
+    struct sbx_client *client = pointer;
     struct sbx_supervisor *self = client->supervisor;
     sbx_peer_serve(client->stream, sbx_supervisor_dispatch, client, NULL);
     sbx_stream_close(&client->stream);
@@ -48,31 +49,20 @@ static void serve(void *pointer)
         sbx_supervisor_end(self, "its client went away");
 }
 
-/* Takes the stream. */
-static int serve_in_background(struct sbx_supervisor *self, struct sbx_stream *stream,
-                               bool is_owner)
-{
-    struct sbx_client *client = malloc(sizeof *client);
-    if (client)
-        *client = (struct sbx_client){self, stream};
-    if (is_owner)
-        self->owner = client;
-    if (client && sbx_thread_start(serve, client, NULL, NULL) == 0)
-        return 0;
-    sbx_stream_close(&stream);
-    free(client);
-    return -1;
-}
-
+/* Hands the accepting on rather than the client, who then waits for one thread less to wake. */
 static void accept_clients(void *pointer)
 {
     struct sbx_supervisor *self = pointer;
     while (!self->ending.requested) {
-        struct sbx_stream *client = NULL;
-        if (sbx_accept(self->listener, &client, NULL) == 0)
-            serve_in_background(self, client, false);
-        else
+        struct sbx_client client = {self};
+        if (sbx_accept(self->listener, &client.stream, NULL) < 0) {
             sbx_sleep(ACCEPT_RETRY_MS); /* out of descriptors, until a client leaves */
+        } else if (sbx_task_start(accept_clients, self, NULL, NULL) < 0) {
+            sbx_stream_close(&client.stream);
+        } else {
+            serve(&client);
+            return;
+        }
     }
 }
 
@@ -81,7 +71,7 @@ int sbx_supervisor_accept_clients(struct sbx_supervisor *self, struct sbx_error 
     SBX_AUTO_FREE char *folder = sbx_live_folder(self->home, self->id);
     if (sbx_listen(folder, &self->listener, err) < 0)
         return -1;
-    return sbx_thread_start(accept_clients, self, NULL, err);
+    return sbx_task_start(accept_clients, self, NULL, err);
 }
 
 /* Returns the reason if a deadline ended the wait, or NULL if someone asked for the end. */
@@ -167,8 +157,10 @@ int sbx_supervisor_main(const void *request)
     sbx_cancel_watch(&signalled, &watch);
     sbx_cancel_on_interrupt(&signalled);
 
-    struct sbx_stream *owner = NULL;
-    if (sbx_connection_to_spawner(&owner, NULL) < 0 || serve_in_background(&self, owner, true) < 0)
+    static struct sbx_client spawner = {&self};
+    self.owner = &spawner;
+    if (sbx_connection_to_spawner(&spawner.stream, NULL) < 0 ||
+        sbx_task_start(serve, &spawner, NULL, NULL) < 0)
         return 2;
     const char *deadline_passed = await_end(&self);
     sbx_supervisor_end(&self, "%s", deadline_passed ? deadline_passed : "");

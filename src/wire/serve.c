@@ -1,6 +1,7 @@
 /* The serving side of a channel. Every call gets a thread, so a stuck one blocks no other. Threads
  * are kept for the next call: under Wine, a new one's first window call costs milliseconds. */
 #include "base/clock.h"
+#include "base/task.h"
 #include "wire/peer.h"
 
 enum {
@@ -17,7 +18,7 @@ struct server {
     size_t unanswered;
 
     /* The reader's */
-    struct sbx_thread *workers[MOST_WORKERS];
+    struct sbx_task *workers[MOST_WORKERS];
     size_t worker_count;
 };
 
@@ -79,7 +80,7 @@ static int ensure_idle_worker(struct server *server, struct sbx_error *err)
         return 0;
     if (server->worker_count == MOST_WORKERS)
         return sbx_fail(err, SBX_NO_CAPACITY, "%d requests are running already", MOST_WORKERS);
-    if (sbx_thread_start(work, server, &server->workers[server->worker_count], err) < 0)
+    if (sbx_task_start(work, server, &server->workers[server->worker_count], err) < 0)
         return -1;
     server->worker_count++;
     return 0;
@@ -126,6 +127,6 @@ int sbx_peer_serve(struct sbx_stream *stream, sbx_call_handler *handler, void *c
     int status = sbx_peer_read_all(&server.peer, err);
     sbx_wake_all(&server.work);
     for (size_t i = 0; i < server.worker_count; i++)
-        sbx_thread_join(server.workers[i]);
+        sbx_task_join(server.workers[i]);
     return status;
 }

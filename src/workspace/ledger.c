@@ -92,6 +92,9 @@ void sbx_ledger_put(struct sbx_ledger *ledger, struct sbx_sighting sighting)
 static int catch_up(struct sbx_ledger *ledger, struct sbx_error *err)
 {
     SBX_AUTO(sbx_file_unmap) struct sbx_mapping file = {0};
+    struct sbx_file_info info;
+    if (sbx_file_info(ledger->file, &info, NULL) == 0 && info.size == ledger->size)
+        return 0;
     if (sbx_file_map(ledger->file, &file, err) < 0)
         return -1;
     struct sbx_reader reader = {file.data, file.size, ledger->size};
