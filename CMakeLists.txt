@@ -24,7 +24,7 @@ if(WIN32)
 else()
   set(SBX_PLATFORM posix)
   add_compile_definitions(_GNU_SOURCE)
-  add_compile_options(-g -pthread -fstack-protector-strong -ffunction-sections)
+  add_compile_options(-g -pthread -fstack-protector-strong -ffunction-sections -fdata-sections)
   add_compile_options(-fPIC -fno-semantic-interposition) # libsbx.so is made of the same objects
   add_link_options(-pthread -Wl,--gc-sections,-z,relro,-z,now,--as-needed)
   if(SBX_SANITIZE OR SBX_FUZZ)

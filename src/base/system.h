@@ -23,6 +23,9 @@ void sbx_divert_signals(bool (*handle)(void *context, int number), void *context
 char *sbx_environment(const char *name);
 char *sbx_current_folder(void);
 char *sbx_own_executable(void);
+/* On Linux that is bin/sbx (cli/front.c), also once it has become this file of its installation,
+ * to which it gives its own path as the first word. */
+#define SBX_WHOLE_PROGRAM "lib/sbx/sbx"
 int64_t sbx_own_pid(void);
 
 enum sbx_known_folder {

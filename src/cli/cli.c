@@ -9,6 +9,7 @@
 #include "cli/json_printer.h"
 #include "ops/argv.h"
 #include "ops/remote.h"
+#include "ops/table.h"
 #include "policy/servers.h"
 #include "report/terminal.h"
 #include "sandbox/state.h"
@@ -37,8 +38,9 @@ static void invocation_free(struct invocation *invocation)
     free(invocation->server);
 }
 
+static const struct sbx_param json_flag = {"json", .type = {SBX_BOOL}};
 static const struct sbx_param *const global_flags[] = {
-    &(const struct sbx_param){"json", .type = {SBX_BOOL}},
+    &json_flag,
     &(const struct sbx_param){"help", .type = {SBX_BOOL}, .other_name = "h"},
     &(const struct sbx_param){"version", .type = {SBX_BOOL}},
     &(const struct sbx_param){"server"},
@@ -184,30 +186,26 @@ static int present_help(const struct invocation *invocation)
                : 0;
 }
 
-static int perform(const struct invocation *invocation, struct sbx_json_printer *printer,
-                   json_t **result, struct sbx_error *err)
+static int perform(const struct invocation *invocation, const struct sbx_config *config,
+                   sbx_op_performer *performer, struct sbx_json_printer *printer, json_t **result,
+                   struct sbx_error *err)
 {
     static struct sbx_cancel interrupted;
-    SBX_AUTO_CONFIG struct sbx_config config = {0};
-    if (sbx_config_load(&config, err) < 0)
-        return -1;
-    if (invocation->server)
-        sbx_choose_server(&config, invocation->server);
-    sbx_debug_configure(sbx_config_debug_level(&config),
-                        sbx_config_bool(&config, SBX_SET_DEBUG_JSON), "sbx");
+    sbx_debug_configure(sbx_config_debug_level(config), sbx_config_bool(config, SBX_SET_DEBUG_JSON),
+                        "sbx");
     sbx_debug(SBX_DEBUG_INFO, "sbx %s: %s", SBX_VERSION, invocation->op->name);
     bool streams = invocation->op->passes_status;
-    if (streams && !sbx_is_remote(&config))
+    if (streams && !sbx_is_remote(config))
         sbx_solo_begin(&interrupted);
     else
         sbx_cancel_on_interrupt(&interrupted);
 
     SBX_AUTO_FREE char *default_sandbox = sbx_environment("SBX_SANDBOX");
     struct sbx_context context = {
-        .config = &config,
+        .config = config,
         .audience = SBX_FOR_LOCAL,
         .cancel = &interrupted,
-        .roots = config.values[SBX_SET_ALLOWED_ROOTS],
+        .roots = config->values[SBX_SET_ALLOWED_ROOTS],
         .default_sandbox = default_sandbox,
         .user = invocation->json ? printer : NULL,
         .approver = sbx_console_approver(),
@@ -219,7 +217,7 @@ static int perform(const struct invocation *invocation, struct sbx_json_printer 
     };
     if (!streams && invocation->op->render)
         sbx_console_progress(NULL, invocation->op->name);
-    int status = sbx_op_perform(invocation->op, &context, invocation->given, result, err);
+    int status = performer(invocation->op, &context, invocation->given, result, err);
     sbx_console_end_progress();
     sbx_solo_end();
     return status;
@@ -235,9 +233,34 @@ int sbx_cli_main(const struct sbx_names *words)
         return present_error(&invocation, &err);
     if (invocation.help || invocation.version)
         return present_help(&invocation);
-    if (perform(&invocation, &printer, &result, &err) < 0)
+    SBX_AUTO_CONFIG struct sbx_config config = {0};
+    if (sbx_config_load(&config, &err) < 0)
+        return present_error(&invocation, &err);
+    if (invocation.server)
+        sbx_choose_server(&config, invocation.server);
+    if (perform(&invocation, &config, sbx_op_perform, &printer, &result, &err) < 0)
         return present_error(&invocation, &err);
     if (json_object_get(result, "waited")) /* --no-wait gives an operation */
         invocation.op = &sbx_op_wait;
     return invocation.op->render ? present_result(&invocation, result, &printer) : 0;
+}
+
+bool sbx_cli_exec_locally(const struct sbx_names *words, int *status)
+{
+    static const struct sbx_param *const flags[] = {&json_flag, NULL};
+    SBX_AUTO(invocation_free) struct invocation invocation = {&sbx_op_exec, .given = json_object()};
+    SBX_AUTO_JSON json_t *result = NULL;
+    SBX_AUTO(sbx_json_printer_free) struct sbx_json_printer printer = {0};
+    SBX_AUTO_CONFIG struct sbx_config config = {0};
+    struct sbx_error err;
+    if (sbx_parse_argv(&sbx_op_exec, flags, words->items + 2, words->count - 2, invocation.given,
+                       &err) < 0 ||
+        json_object_get(invocation.given, sbx_param_no_wait.name) ||
+        sbx_config_load(&config, &err) < 0 || sbx_is_remote(&config))
+        return false;
+    invocation.json = take_switch(invocation.given, "json");
+    *status = perform(&invocation, &config, sbx_op_perform_locally, &printer, &result, &err) < 0
+                  ? present_error(&invocation, &err)
+                  : present_result(&invocation, result, &printer);
+    return true;
 }

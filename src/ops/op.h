@@ -80,8 +80,11 @@ int sbx_op_find(const char *name, const struct sbx_op **out, struct sbx_error *e
 int sbx_op_validate(const struct sbx_op *op, const struct sbx_context *context, const json_t *given,
                     json_t **out, struct sbx_error *err);
 /* Validates and runs. The result starts with `schema`. */
-int sbx_op_perform(const struct sbx_op *op, const struct sbx_context *context, const json_t *given,
-                   json_t **result, struct sbx_error *err);
+typedef int sbx_op_performer(const struct sbx_op *op, const struct sbx_context *context,
+                             const json_t *given, json_t **result, struct sbx_error *err);
+sbx_op_performer sbx_op_perform;
+/* For a caller that knows that no server is meant. It links no other operation. */
+sbx_op_performer sbx_op_perform_locally;
 
 static inline bool sbx_is_open_to(unsigned declared, enum sbx_audience audience)
 {

@@ -53,20 +53,39 @@ static int attach(const struct sbx_context *context, const char *id, const json_
     return 0;
 }
 
-int sbx_session_open(const struct sbx_context *context, const char *id, struct sbx_session **out,
-                     struct sbx_error *err)
+static int connect_to(const struct sbx_context *context, const char *id, const json_t *record,
+                      struct sbx_session **out, struct sbx_error *err)
 {
-    if (sbx_is_remote(context->config))
-        return sbx_remote_session_open(context, id, out, err);
-    const char *home = sbx_config_text(context->config, SBX_SET_HOME);
-    SBX_AUTO_FREE char *folder = sbx_live_folder(home, id);
-    SBX_AUTO_JSON json_t *record = sbx_state_read_record(home, id);
+    SBX_AUTO_FREE char *folder =
+        sbx_live_folder(sbx_config_text(context->config, SBX_SET_HOME), id);
     struct sbx_stream *stream = NULL;
     if (sbx_connect(folder, &stream, err) < 0) {
         sbx_fail(err, SBX_NOT_FOUND, "sandbox %s is starting or stopping (%s)", id, err->message);
         return sbx_hint(err, "`sbx list` shows those that are running");
     }
     return attach(context, id, record, stream, out, err);
+}
+
+int sbx_session_open(const struct sbx_context *context, const char *id, struct sbx_session **out,
+                     struct sbx_error *err)
+{
+    if (sbx_is_remote(context->config))
+        return sbx_remote_session_open(context, id, out, err);
+    SBX_AUTO_JSON json_t *record =
+        sbx_state_read_record(sbx_config_text(context->config, SBX_SET_HOME), id);
+    return connect_to(context, id, record, out, err);
+}
+
+int sbx_session_open_selected(const struct sbx_context *context, const char *selector,
+                              struct sbx_session **out, struct sbx_error *err)
+{
+    if (sbx_is_remote(context->config))
+        return sbx_remote_session_open(context, selector, out, err);
+    SBX_AUTO_JSON json_t *record = NULL;
+    if (sbx_state_select_record(sbx_config_text(context->config, SBX_SET_HOME), selector, &record,
+                                err) < 0)
+        return -1;
+    return connect_to(context, sbx_json_text(record, "sandbox"), record, out, err);
 }
 
 int sbx_select_sandbox(const struct sbx_context *context, const char *selector, char **id,

@@ -57,6 +57,9 @@ int sbx_session_start(const struct sbx_context *context, const json_t *plan,
 /* `id` is a live sandbox's. */
 int sbx_session_open(const struct sbx_context *context, const char *id, struct sbx_session **out,
                      struct sbx_error *err);
+/* Opens the one that sbx_select_sandbox() would name. */
+int sbx_session_open_selected(const struct sbx_context *context, const char *selector,
+                              struct sbx_session **out, struct sbx_error *err);
 /* As sbx_state_select(), on this machine or on the server that is set. */
 int sbx_select_sandbox(const struct sbx_context *context, const char *selector, char **id,
                        struct sbx_error *err);

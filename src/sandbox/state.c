@@ -236,28 +236,29 @@ static void describe_choice(struct sbx_buf *list, const json_t *record)
         sbx_buf_printf(list, " (%s)", sbx_json_text(record, "name"));
 }
 
-int sbx_state_select(const char *home, const char *selector, char **id, struct sbx_error *err)
+int sbx_state_select_record(const char *home, const char *selector, json_t **out,
+                            struct sbx_error *err)
 {
     SBX_AUTO_JSON json_t *records = NULL;
     if (sbx_state_list_live(home, &records, NULL, err) < 0)
         return -1;
     SBX_AUTO_BUF struct sbx_buf choices = {0};
-    const char *chosen = NULL;
+    json_t *chosen = NULL;
     size_t matches = 0;
     size_t index = 0;
-    const json_t *record = NULL;
+    json_t *record = NULL;
     json_array_foreach(records, index, record) {
         if (sbx_json_bool(record, "spare") || (!selector && sbx_json_bool(record, "queued")))
             continue;
         describe_choice(&choices, record);
         if (!selector || sbx_equal(selector, sbx_json_string(record, "sandbox")) ||
             sbx_equal(selector, sbx_json_string(record, "name"))) {
-            chosen = sbx_json_text(record, "sandbox");
+            chosen = record;
             matches++;
         }
     }
     if (matches == 1)
-        return (*id = sbx_copy(chosen)) ? 0 : sbx_fail_memory(err);
+        return sbx_json_give(json_incref(chosen), out, err);
     if (matches > 1) {
         sbx_fail(err, SBX_INVALID_REQUEST, "%zu sandboxes are running: %s", matches,
                  sbx_buf_text(&choices));
@@ -269,4 +270,12 @@ int sbx_state_select(const char *home, const char *selector, char **id, struct s
         sbx_fail(err, SBX_NOT_FOUND, "no sandbox is running");
     return choices.size ? sbx_hint(err, "running: %s", choices.data)
                         : sbx_hint(err, "start one with `sbx start`");
+}
+
+int sbx_state_select(const char *home, const char *selector, char **id, struct sbx_error *err)
+{
+    SBX_AUTO_JSON json_t *record = NULL;
+    if (sbx_state_select_record(home, selector, &record, err) < 0)
+        return -1;
+    return (*id = sbx_copy(sbx_json_text(record, "sandbox"))) ? 0 : sbx_fail_memory(err);
 }

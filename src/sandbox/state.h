@@ -43,6 +43,8 @@ bool sbx_state_is_live(const char *home, const char *id);
 /* The id that `selector` (an id or a name) means; with NULL, that of the only live sandbox that
  * is not waiting for its turn. */
 int sbx_state_select(const char *home, const char *selector, char **id, struct sbx_error *err);
+int sbx_state_select_record(const char *home, const char *selector, json_t **out,
+                            struct sbx_error *err);
 
 /* The ids of all runs, oldest first. */
 int sbx_state_list_runs(const char *home, struct sbx_names *ids, struct sbx_error *err);

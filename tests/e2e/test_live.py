@@ -1,11 +1,13 @@
 """`sbx create`: a Linux sandbox that lasts from one command to the next."""
 
 import os
+import shutil
 import signal
+import subprocess
 
 import pytest
 
-from harness import PATIENCE, descendants, wait_until
+from harness import PATIENCE, SBX, descendants, wait_until
 from projects import hand_over, new_project, on_host, write
 
 
@@ -172,3 +174,18 @@ def test_an_agent_can_do_it_all(sbx, connect):
     assert open(agent("copy_out", guest_path="out")["path"]).read() == "agent\n"
     agent("delete")
     assert agent("list")["sandboxes"] == [] and not (project / "out").exists()
+
+
+def test_exec_does_the_same_whichever_program_of_the_installation_runs_it(sbx):
+    """bin/sbx runs a plain local exec itself, and hands all else to lib/sbx/sbx."""
+    sbx("create")
+    command = ["--", "sh", "-c", "cat; exit 3"]
+    assert sbx("exec", *command, stdin=b"itself", status=3).stdout == "itself"
+    assert sbx("exec", *command, stdin=b"no home", env={"HOME": None}, status=3).stdout == "no home"
+    assert "Run a command" in sbx("exec", "--help").stdout
+    assert "did you mean" in sbx("exec", "--timeuot", "1", *command, status=125).stderr
+
+    alone = sbx.folder / "alone/bin/sbx"
+    alone.parent.mkdir(parents=True)
+    run = subprocess.run([shutil.copy(SBX, alone), "list"], capture_output=True)
+    assert (run.returncode, b"must be moved together" in run.stderr) == (125, True)

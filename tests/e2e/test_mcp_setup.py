@@ -276,7 +276,9 @@ def test_no_mcp_installs_only_the_skill(sbx):
 
 
 def test_a_skill_is_updated_unless_the_user_changed_it(sbx):
-    other = shutil.copy(SBX, sbx.folder / 'an "older" sbx')
+    (sbx.folder / "older/bin").mkdir(parents=True)
+    (sbx.folder / "older/lib").symlink_to(SBX.parent.parent / "lib")
+    other = shutil.copy(SBX, sbx.folder / 'older/bin/an "older" sbx')
     skill = sbx.folder / ".agents/skills/sbx/SKILL.md"
     install_other = [other, "mcp", "install", "codex"]
     subprocess.run(install_other, env=sbx.env, check=True, capture_output=True)

@@ -112,8 +112,9 @@ static bool has(const char *folder, const char *file)
 static bool list_if_ours(const char *folder, struct sbx_buf *members)
 {
     SBX_AUTO_FREE char *path = sbx_path_join(folder, "cgroup.procs");
-    SBX_AUTO_FREE char *ours = sbx_own_executable();
-    bool all_ours = sbx_read_file(path, LARGEST_TABLE, members, NULL) == 0 && members->size;
+    SBX_AUTO_FREE char *ours = NULL;
+    bool all_ours = sbx_path_resolve("/proc/self/exe", &ours, NULL) == 0 &&
+                    sbx_read_file(path, LARGEST_TABLE, members, NULL) == 0 && members->size;
     for (const char *line = members->data; all_ours && *line; line += strcspn(line, "\n") + 1) {
         SBX_AUTO_FREE char *link = sbx_format("/proc/%ld/exe", strtol(line, NULL, 10));
         SBX_AUTO_FREE char *program = NULL;

@@ -47,7 +47,9 @@ char *sbx_known_folder(enum sbx_known_folder which)
 
 char *sbx_guest_folder_of(const char *executable)
 {
-    SBX_AUTO_FREE char *bin = sbx_path_parent(executable);
-    SBX_AUTO_FREE char *prefix = sbx_path_parent(bin);
+    SBX_AUTO_FREE char *folder = sbx_path_parent(executable);
+    if (executable && sbx_ends_with_any_case(executable, "/" SBX_WHOLE_PROGRAM))
+        return sbx_path_join(folder, "guest");
+    SBX_AUTO_FREE char *prefix = sbx_path_parent(folder);
     return sbx_path_join(prefix, "lib/sbx/guest");
 }

@@ -71,6 +71,9 @@ char *sbx_own_executable(void)
     path[length] = '\0';
     if (sbx_ends_with_any_case(path, " (deleted)"))
         path[(size_t)length - strlen(" (deleted)")] = '\0';
+    if (sbx_ends_with_any_case(path, "/" SBX_WHOLE_PROGRAM) && command_line.start &&
+        *command_line.start == '/')
+        return sbx_copy(command_line.start);
     return sbx_copy(path);
 }
 
