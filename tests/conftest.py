@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from harness import FOREIGN, Sbx, descendants, wait_until
+from harness import FOREIGN, Sbx, bury_supervisors, descendants, wait_until
 from hosts import ordinary_user
 from mcp_client import Client, connections, schema_problems
 from serving import Server
@@ -43,6 +43,7 @@ def sbx_that_leaves_nothing(folder):
     finally:
         for pid in set(descendants()) - before:
             os.kill(pid, signal.SIGKILL)
+        bury_supervisors()
 
 
 @pytest.fixture

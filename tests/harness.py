@@ -46,6 +46,15 @@ def descendants(ancestor=None):
     return found
 
 
+def bury_supervisors():
+    """Those that have ended and were adopted, or each look at the processes would get slower."""
+    for task in Path("/proc/self/task").iterdir():
+        with suppress(OSError):
+            for pid in map(int, (task / "children").read_text().split()):
+                if os.getsid(pid) == pid:
+                    os.waitpid(pid, os.WNOHANG)
+
+
 def kill_in_guest(words):
     """Ends the Windows process with these words in its command line, as lack of memory would."""
 
