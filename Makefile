@@ -44,8 +44,8 @@ lint: test-tools all
 format: test-tools
 	@scripts/lint.sh --fix
 
-test: lint sanitized samples
-	@$(PYTHON) -m pytest -n $(JOBS) --dist loadfile
+test:
+	@scripts/test.sh $(PYTHON) -m pytest -n $(JOBS) --dist loadfile
 
 test-cluster: test-tools all
 	@scripts/install-packages.sh cluster

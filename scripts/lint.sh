@@ -31,18 +31,19 @@ prettier --check
 scripts/check-layers.sh
 
 # Each file is read with the flags of the build that compiles it: Linux if it does, else Windows.
-tidy() {
-    if grep -qF "\"file\": \"$PWD/$1\"" build/linux/compile_commands.json; then
-        clang-tidy --quiet -p build/linux "$1"
-    elif grep -qF "\"file\": \"$PWD/$1\"" build/windows/compile_commands.json; then
-        clang-tidy --quiet -p build/windows --extra-arg=--target=x86_64-w64-mingw32 "$1"
-    else
-        echo "$1 is in no build" && false
-    fi 2>&1 | grep -v ' generated\.$'
-    return "${PIPESTATUS[0]}"
+sources_of() {
+    sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' "build/$1/compile_commands.json" |
+        xargs -d '\n' realpath -m --relative-to=. | sort -u
 }
-export -f tidy
+tidy() {
+    xargs -r -P "$(nproc)" -n 8 clang-tidy --quiet "$@" 2>&1 | sed '/ generated\.$/d'
+}
+ours=$(printf '%s\n' "${c_files[@]}" | grep '\.c$')
+not_for_linux=$(comm -23 - <(sources_of linux) <<<"$ours")
 
 echo "lint: clang-tidy"
-# shellcheck disable=SC2016 # for the inner shell
-printf '%s\n' "${c_files[@]}" | grep '\.c$' | xargs -P "$(nproc)" -n 1 bash -c 'tidy "$0"'
+status=0
+comm -23 - <(sources_of windows) <<<"$not_for_linux" | sed 's/$/ is in no build/' | grep . && status=1
+comm -12 - <(sources_of linux) <<<"$ours" | tidy -p build/linux || status=1
+tidy -p build/windows --extra-arg=--target=x86_64-w64-mingw32 <<<"$not_for_linux" || status=1
+exit "$status"
