@@ -58,3 +58,4 @@ library(cmocka ${SBX_LIBRARIES}/cmocka/include ${SBX_LIBRARIES}/cmocka/src/cmock
 target_compile_definitions(cmocka PUBLIC CMOCKA_STATIC PRIVATE
   HAVE_INTTYPES_H HAVE_MALLOC_H HAVE_SIGNAL_H HAVE_STRINGS_H HAVE_STRUCT_TIMESPEC HAVE_SNPRINTF
   HAVE_VSNPRINTF HAVE_GCC_THREAD_LOCAL_STORAGE)
+target_compile_options(cmocka PRIVATE -UUNICODE) # it hands Win32 narrow strings

@@ -31,35 +31,15 @@ echo "Fetching Debian's source of: ${missing[*]}"
 
 work=$(mktemp -d "$folder/.apt.XXXXXX")
 trap 'rm -rf "$work"' EXIT
-mkdir -p "$work/lists/partial" "$work/cache"
 
-# shellcheck source=/dev/null
-suite=$(. /etc/os-release && echo "$VERSION_CODENAME")
-# shellcheck disable=SC2016 # apt expands these
-mirror=$(apt-get indextargets --no-release-info --format '$(RELEASE) $(COMPONENT) $(REPO_URI)' |
-    awk -v suite="$suite" '$1 == suite && $2 == "main" && $3 ~ /debian|ubuntu/ && !seen++ { print $3 }')
-if [[ -z $mirror ]]; then
-    echo "apt has no source for $suite/main; add one and try again." >&2
-    exit 1
-fi
-keyring=/usr/share/keyrings/debian-archive-keyring.gpg
-[[ -f $keyring ]] || keyring=/usr/share/keyrings/ubuntu-archive-keyring.gpg
-components=main
+# shellcheck source=scripts/private-apt.sh
+. "$(dirname "$0")/private-apt.sh"
+begin_private_apt "$work"
 newer_suite=trixie
-[[ $keyring == *ubuntu* ]] && components="main universe" newer_suite=resolute
-echo "deb-src [signed-by=$keyring] $mirror $suite $components" >"$work/sources.list"
-if [[ " ${missing[*]} " == *" libllhttp "* && $suite != "$newer_suite" ]]; then
-    echo "deb-src [signed-by=$keyring] $mirror $newer_suite $components" >>"$work/sources.list"
-fi
-if [[ ${missing[-1]} == uiautomation ]]; then
-    echo "deb [arch=amd64 signed-by=$keyring] $mirror $newer_suite $components" >>"$work/sources.list"
-fi
-
-private_apt() {
-    apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=- \
-        -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" \
-        -o "APT::Sandbox::User=$(id -un)" -o Acquire::Languages=none "$@"
-}
+is_ubuntu && newer_suite=resolute
+add_private_source deb-src "$suite"
+[[ " ${missing[*]} " != *" libllhttp "* ]] || add_private_source deb-src "$newer_suite"
+[[ ${missing[-1]} != uiautomation ]] || add_private_source deb "$newer_suite"
 
 # fetch_built PACKAGE PATTERN… leaves those files of the newer release's package in the one folder
 # below the current one, as `apt-get source` does.

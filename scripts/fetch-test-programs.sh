@@ -36,7 +36,7 @@ install_from_conda() {
 # services, or replace programs of the host's.
 unpack_from_debian() {
     for package in "$@"; do
-        (cd "$work" && apt-get -qq -o "APT::Sandbox::User=$(id -un)" download "$package")
+        (cd "$work" && "${download-apt-get}" -qq -o "APT::Sandbox::User=$(id -un)" download "$package")
         dpkg-deb -x "$work/$package"_*.deb "$work/$1"
     done
 }
@@ -110,6 +110,21 @@ for package in docker-registry caddy busybox-static; do
     unpack_from_debian "$package"
     mv "$work/$package" "$folder/$package"
 done
+
+if [[ ! -d $folder/win32 ]]; then
+    echo "Fetching gzip and an NSIS installer for Windows from Debian"
+    if apt-cache show gzip-win32 &>/dev/null; then
+        unpack_from_debian gzip-win32 win32-loader
+    else # Debian 13 has dropped both
+        # shellcheck source=scripts/private-apt.sh
+        . "$(dirname "$0")/private-apt.sh"
+        begin_private_apt "$work/apt"
+        add_private_source deb bookworm
+        private_apt update
+        download=private_apt unpack_from_debian gzip-win32 win32-loader
+    fi
+    mv "$work/gzip-win32/usr/share/win32" "$folder/win32"
+fi
 
 if [[ ${2-} == cluster && ! -d $folder/kubernetes ]]; then
     echo "Fetching Kubernetes and etcd from conda-forge, and containerd from Debian"

@@ -8,12 +8,12 @@ import pytest
 from PIL import Image
 
 from apps import FAULTS, program
-from harness import HELLO, ROOT
+from harness import FOREIGN, HELLO, ROOT
 from installers import CLEAN, CURRENT_VERSION, PLANTED, SLOPPY
 from installers import batch, check_install, msi, nsis, paths
 
 SAMPLES = ROOT / "samples/installers"
-WIZARD = Path("/usr/share/win32/win32-loader.exe")
+WIZARD = FOREIGN / "win32/win32-loader.exe"
 ENTRY = rf"{CURRENT_VERSION}\Uninstall\Acme"
 REMOVE = f'RMDir /r "C:\\Acme Tools"\nDeleteRegKey HKLM {ENTRY}'
 

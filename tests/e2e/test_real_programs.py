@@ -11,7 +11,7 @@ import pytest
 from apps import PYTHON, folder_of, judge
 from harness import FOREIGN
 
-GZIP = Path("/usr/share/win32/gzip.exe")
+GZIP = FOREIGN / "win32/gzip.exe"
 TK_SCRIPT = b"""import tkinter
 root = tkinter.Tk()
 root.title("Tk \xe6\x97\xa5\xe6\x9c\xac")
