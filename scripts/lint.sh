@@ -5,6 +5,7 @@ cd "$(dirname "$0")/.."
 
 folders=(include src guest samples tests bench)
 mapfile -t c_files < <(find "${folders[@]}" -name '*.[ch]' | sort)
+PATH=$PWD/build/programs/llvm/bin:$PATH # there only if the system has another version
 export NODE_PATH=$PWD/build/programs/node/node_modules
 prettier() {
     "$NODE_PATH/.bin/prettier" --print-width 100 --log-level warn "$@" tests/mcp/*.js \
