@@ -29,7 +29,9 @@ install_from_conda() {
     fi
     CONDA_PKGS_DIRS=$work/packages "$micromamba" create -q -y \
         --always-copy -r "$work/root" -p "$work/$1" \
-        --override-channels -c conda-forge "${@:2}" >/dev/null
+        --override-channels -c conda-forge "${@:2}" >/dev/null && return
+    echo "micromamba could not install ${*:2} from conda-forge." >&2
+    exit 1
 }
 
 # unpack_from_debian PACKAGE… makes $work/PACKAGE, after the first. Installing them would start
