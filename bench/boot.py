@@ -48,10 +48,19 @@ def bare_wine_shows_window() -> float:
 def cold_run(sbx: Sbx) -> Iterator[Figure]:
     if not (STOCK_PREFIX / "system.reg").exists():
         build_stock_prefix()
-    ours, bare = medians(
-        lambda: milliseconds(lambda: sbx("run", WINDOW, "--wait", "0")), bare_wine_shows_window
-    )
-    yield Figure("cold sbx run --wait 0, all of it", ours, "ms", 1, bare, "xvfb-run wine")
+
+    def run() -> float:
+        return milliseconds(lambda: sbx("run", WINDOW, "--wait", "0"))
+
+    def run_from_spare() -> float:
+        sbx("pool", "--size", "1")
+        elapsed = run()
+        sbx("pool", "--size", "0")
+        return elapsed
+
+    cold, warm, bare = medians(run, run_from_spare, bare_wine_shows_window)
+    yield Figure("cold sbx run --wait 0, all of it", cold, "ms", 0.7, bare, "xvfb-run wine")
+    yield Figure("the same from a spare", warm, "ms", 0.25, bare, "xvfb-run wine")
 
 
 def family_of(pid: int) -> Iterator[int]:
