@@ -53,7 +53,8 @@ static struct sbx_condition changed;
 static struct family *families;
 static json_t *problems;
 
-bool is_system_helper(const char *image)
+/* Whether it is one of the processes that Windows or Wine starts on a program's behalf. */
+static bool is_system_helper(const char *image)
 {
     static const char *const helpers[] = {
         "C:\\windows\\sys*\\conhost.exe",

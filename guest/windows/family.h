@@ -47,8 +47,6 @@ void family_note_problem(struct family *family, DWORD pid, json_t *problem);
 /* Every family's problems so far. */
 json_t *family_problems(void);
 
-/* Whether it is one of the processes that Windows or Wine starts on a program's behalf. */
-bool is_system_helper(const char *image);
 /* NULL if the process is gone. */
 char *image_of_process(HANDLE process);
 

@@ -114,20 +114,13 @@ static bool is_same_product(const json_t *a, const json_t *b)
            (*location && sbx_equal_any_case(location, sbx_json_text(b, "location")));
 }
 
-static bool holds(const json_t *list, const json_t *item)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (json_equal(json_array_get(list, i), item))
-            return true;
-    return false;
-}
-
 static bool has_successor(const json_t *entry, const json_t *old, const json_t *now)
 {
     size_t index = 0;
     const json_t *other = NULL;
     json_array_foreach(now, index, other)
-        if (!sbx_json_bool(other, "hidden") && !holds(old, other) && is_same_product(entry, other))
+        if (!sbx_json_bool(other, "hidden") && !sbx_json_holds(old, other) &&
+            is_same_product(entry, other))
             return true;
     return false;
 }
@@ -138,7 +131,8 @@ json_t *sbx_duplicate_entries(const json_t *old, const json_t *now)
     size_t index = 0;
     json_t *entry = NULL;
     json_array_foreach(old, index, entry)
-        if (!sbx_json_bool(entry, "hidden") && holds(now, entry) && has_successor(entry, old, now))
+        if (!sbx_json_bool(entry, "hidden") && sbx_json_holds(now, entry) &&
+            has_successor(entry, old, now))
             json_array_append(duplicates, entry);
     return duplicates;
 }

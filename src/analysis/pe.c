@@ -345,18 +345,12 @@ int sbx_pe_check_program(const char *name, const struct sbx_pe *pe, struct sbx_e
     return 0;
 }
 
-static int compare_to_name(const void *function, const void *item)
-{
-    return strcmp(function, *(char *const *)item);
-}
-
 bool sbx_pe_lacks_export(const struct sbx_pe *pe, const char *function)
 {
     /* An ARM64X image has a second export table, which only its relocations reveal. */
     if (pe->exports_unreadable || pe->machine == SBX_PE_ARM64X)
         return false;
-    return !pe->exports.count || !bsearch(function, pe->exports.items, pe->exports.count,
-                                          sizeof *pe->exports.items, compare_to_name);
+    return !pe->exports.count || !sbx_names_have(&pe->exports, function);
 }
 
 bool sbx_pe_can_load(const struct sbx_pe *program, const struct sbx_pe *dll)

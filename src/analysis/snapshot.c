@@ -59,18 +59,13 @@ struct sbx_entry sbx_snapshot_entry(const struct sbx_snapshot *snapshot, uint32_
     return entry;
 }
 
-static int fold(char c)
-{
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : (uint8_t)c;
-}
-
 int sbx_compare_entries(const struct sbx_entry *a, const struct sbx_entry *b)
 {
     if (a->type != b->type)
         return (int)a->type - (int)b->type;
     for (size_t i = 0; i < SBX_MIN(a->name_size, b->name_size); i++)
-        if (fold(a->name[i]) != fold(b->name[i]))
-            return fold(a->name[i]) - fold(b->name[i]);
+        if (sbx_lower(a->name[i]) != sbx_lower(b->name[i]))
+            return sbx_lower(a->name[i]) - sbx_lower(b->name[i]);
     return (int)a->name_size - (int)b->name_size;
 }
 

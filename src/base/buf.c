@@ -121,6 +121,11 @@ char *sbx_buf_take(struct sbx_buf *buf)
     return text;
 }
 
+bool sbx_buf_equal(const struct sbx_buf *a, const struct sbx_buf *b)
+{
+    return a->size == b->size && memcmp(sbx_buf_text(a), sbx_buf_text(b), a->size) == 0;
+}
+
 const void *sbx_read_bytes(struct sbx_reader *reader, size_t size)
 {
     if (reader->failed || reader->position > reader->size ||

@@ -34,6 +34,7 @@ void sbx_buf_truncate(struct sbx_buf *buf, size_t size);
 const char *sbx_buf_text(const struct sbx_buf *buf);
 /* Hands the contents over as a string and empties the buffer; NULL if it had failed. */
 char *sbx_buf_take(struct sbx_buf *buf);
+bool sbx_buf_equal(const struct sbx_buf *a, const struct sbx_buf *b);
 
 /* Reading past the end gives zero or NULL and sets `failed`. */
 struct sbx_reader {

@@ -91,21 +91,14 @@ int sbx_stamp_at(const struct sbx_folder *root, const char *path, struct sbx_sta
                                                   : sbx_stamp_of(&folder, sbx_path_name(path), out);
 }
 
-static char *replace_all(char *path, char old, char new)
-{
-    for (char *found = path; found && old != new && (found = strchr(found, old));)
-        *found = new;
-    return path;
-}
-
 char *sbx_with_slashes(char *path)
 {
-    return replace_all(path, *sbx_path_separators, '/');
+    return sbx_replace_all(path, *sbx_path_separators, '/');
 }
 
 char *sbx_with_separators(char *path)
 {
-    return replace_all(path, '/', *sbx_path_separators);
+    return sbx_replace_all(path, '/', *sbx_path_separators);
 }
 
 char *sbx_relative_join(const char *folder, const char *name)

@@ -13,6 +13,12 @@ bool sbx_exists(const char *path)
     return sbx_file_info(path, &info, NULL) == 0;
 }
 
+bool sbx_exists_in(const char *folder, const char *name)
+{
+    SBX_AUTO_FREE char *path = sbx_path_join(folder, name);
+    return sbx_exists(path);
+}
+
 static int read_whole(const char *path, enum sbx_open_mode mode, size_t limit, struct sbx_buf *out,
                       struct sbx_error *err)
 {
@@ -147,6 +153,14 @@ int sbx_names_add(struct sbx_names *names, char *name, struct sbx_error *err)
     return 0;
 }
 
+int sbx_names_add_all(struct sbx_names *names, const char *const *list, struct sbx_error *err)
+{
+    for (; *list; list++)
+        if (sbx_names_add(names, sbx_copy(*list), err) < 0)
+            return -1;
+    return 0;
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);
@@ -156,6 +170,12 @@ void sbx_names_sort(struct sbx_names *names)
 {
     if (names->count)
         qsort(names->items, names->count, sizeof *names->items, compare_names);
+}
+
+bool sbx_names_have(const struct sbx_names *names, const char *name)
+{
+    return names->count &&
+           bsearch(&name, names->items, names->count, sizeof *names->items, compare_names);
 }
 
 /* Neither system can wait for a file lock with a time limit, so this asks again, ever more slowly.

@@ -21,6 +21,7 @@ struct sbx_file_info {
 /* Describes a link itself, not its target. */
 int sbx_file_info(const char *path, struct sbx_file_info *out, struct sbx_error *err);
 bool sbx_exists(const char *path);
+bool sbx_exists_in(const char *folder, const char *name);
 
 enum sbx_open_mode {
     SBX_OPEN_READ,    /* ordinary files only, so that a pipe or a device cannot hang us */
@@ -78,7 +79,11 @@ struct sbx_names {
 void sbx_names_free(struct sbx_names *names);
 /* Takes `name`; NULL fails as out of memory. */
 int sbx_names_add(struct sbx_names *names, char *name, struct sbx_error *err);
+/* Copies of a NULL-terminated list. */
+int sbx_names_add_all(struct sbx_names *names, const char *const *list, struct sbx_error *err);
 void sbx_names_sort(struct sbx_names *names);
+/* They must be sorted. */
+bool sbx_names_have(const struct sbx_names *names, const char *name);
 /* The names in a folder, sorted. */
 int sbx_list_folder(const char *path, struct sbx_names *out, struct sbx_error *err);
 

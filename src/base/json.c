@@ -31,6 +31,22 @@ bool sbx_json_bool(const json_t *object, const char *key)
     return json_is_true(json_object_get(object, key));
 }
 
+bool sbx_json_holds(const json_t *array, const json_t *item)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_equal(json_array_get(array, i), item))
+            return true;
+    return false;
+}
+
+bool sbx_json_holds_text(const json_t *array, const char *text)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (sbx_equal(json_string_value(json_array_get(array, i)), text))
+            return true;
+    return false;
+}
+
 json_t *sbx_json_from_bytes(const char *bytes, size_t size)
 {
     SBX_AUTO_BUF struct sbx_buf valid = {0};
@@ -41,6 +57,14 @@ json_t *sbx_json_from_bytes(const char *bytes, size_t size)
 json_t *sbx_json_from_text(const char *text)
 {
     return text ? sbx_json_from_bytes(text, strlen(text)) : json_null();
+}
+
+json_t *sbx_json_from_list(const char *const *texts)
+{
+    json_t *array = json_array();
+    for (; *texts; texts++)
+        json_array_append_new(array, json_string(*texts));
+    return array;
 }
 
 json_t *sbx_json_format(const char *format, ...)

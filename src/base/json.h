@@ -15,11 +15,16 @@ const char *sbx_json_string(const json_t *object, const char *key);
 const char *sbx_json_text(const json_t *object, const char *key);
 int64_t sbx_json_int(const json_t *object, const char *key, int64_t fallback);
 bool sbx_json_bool(const json_t *object, const char *key);
+/* Whether the array has an equal item. */
+bool sbx_json_holds(const json_t *array, const json_t *item);
+bool sbx_json_holds_text(const json_t *array, const char *text);
 
 /* A string made of any bytes: those that are not UTF-8 become U+FFFD. */
 json_t *sbx_json_from_bytes(const char *bytes, size_t size);
 /* Likewise; JSON's null for NULL. */
 json_t *sbx_json_from_text(const char *text);
+/* An array of a NULL-terminated list of UTF-8 strings. */
+json_t *sbx_json_from_list(const char *const *texts);
 SBX_PRINTF(1, 2) json_t *sbx_json_format(const char *format, ...);
 
 void sbx_json_set_text(json_t *object, const char *key, const char *text);

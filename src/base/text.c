@@ -3,11 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-static int lower(char c)
-{
-    return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c;
-}
-
 char *sbx_format(const char *format, ...)
 {
     struct sbx_buf buf = {0};
@@ -43,7 +38,7 @@ bool sbx_starts_with_any_case(const char *text, const char *prefix)
     if (!text || !prefix)
         return false;
     for (; *prefix; text++, prefix++)
-        if (lower(*text) != lower(*prefix))
+        if (sbx_lower(*text) != sbx_lower(*prefix))
             return false;
     return true;
 }
@@ -63,7 +58,7 @@ bool sbx_matches_any_case(const char *text, const char *pattern)
             after_star = ++pattern;
             retry = text;
         } else if (*pattern == '#' ? *text >= '0' && *text <= '9'
-                                   : lower(*text) == lower(*pattern)) {
+                                   : sbx_lower(*text) == sbx_lower(*pattern)) {
             text++;
             pattern++;
         } else if (after_star) {
@@ -87,7 +82,14 @@ bool sbx_matches_one_of(const char *text, const char *const *patterns)
 void sbx_to_lower(char *text)
 {
     for (; text && *text; text++)
-        *text = (char)lower(*text);
+        *text = (char)sbx_lower(*text);
+}
+
+char *sbx_replace_all(char *text, char from, char to)
+{
+    for (char *found = text; found && from != to && (found = strchr(found, from));)
+        *found = to;
+    return text;
 }
 
 bool sbx_parse_integer(const char *text, int64_t *out)
@@ -117,10 +119,10 @@ size_t sbx_edit_distance(const char *a, const char *b)
                 cost[i][j] = (uint8_t)(i + j);
                 continue;
             }
-            int best = cost[i - 1][j - 1] + (lower(a[i - 1]) != lower(b[j - 1]));
+            int best = cost[i - 1][j - 1] + (sbx_lower(a[i - 1]) != sbx_lower(b[j - 1]));
             best = SBX_MIN(best, SBX_MIN(cost[i - 1][j], cost[i][j - 1]) + 1);
-            if (i > 1 && j > 1 && lower(a[i - 1]) == lower(b[j - 2]) &&
-                lower(a[i - 2]) == lower(b[j - 1]))
+            if (i > 1 && j > 1 && sbx_lower(a[i - 1]) == sbx_lower(b[j - 2]) &&
+                sbx_lower(a[i - 2]) == sbx_lower(b[j - 1]))
                 best = SBX_MIN(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = (uint8_t)best;
         }

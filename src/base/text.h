@@ -23,6 +23,14 @@ bool sbx_matches_any_case(const char *text, const char *pattern);
 /* Whether any pattern of a NULL-terminated list, which may itself be NULL, matches. */
 bool sbx_matches_one_of(const char *text, const char *const *patterns);
 void sbx_to_lower(char *text);
+/* In place. Returns `text`, which may be NULL. */
+char *sbx_replace_all(char *text, char from, char to);
+
+/* The byte, as a number from 0 to 255, in lower case if it is an ASCII letter. */
+static inline int sbx_lower(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : (uint8_t)c;
+}
 
 /* A whole decimal number and nothing else. */
 bool sbx_parse_integer(const char *text, int64_t *out);

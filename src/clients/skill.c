@@ -10,11 +10,6 @@
 
 extern const char sbx_skill[]; /* skills/sbx/SKILL.md */
 
-static bool same(const struct sbx_buf *a, const struct sbx_buf *b)
-{
-    return a->size == b->size && memcmp(sbx_buf_text(a), sbx_buf_text(b), a->size) == 0;
-}
-
 static int write_skill(const char *file, const char *copy, const char *executable,
                        const char **status, struct sbx_error *err)
 {
@@ -24,13 +19,13 @@ static int write_skill(const char *file, const char *copy, const char *executabl
     sbx_buf_printf(&wanted, "%s\nIf `sbx` is not on PATH, it is `%s`.\n", sbx_skill, executable);
     if (sbx_read_user_file(file, &found, err) < 0 || sbx_read_user_file(copy, &written, err) < 0)
         return -1;
-    bool is_current = same(&found, &wanted);
-    if (found.size && !is_current && !same(&found, &written)) {
+    bool is_current = sbx_buf_equal(&found, &wanted);
+    if (found.size && !is_current && !sbx_buf_equal(&found, &written)) {
         *status = "kept";
         return 0;
     }
     if ((!is_current && sbx_write_user_file(file, &wanted, err) < 0) ||
-        (!same(&written, &wanted) && sbx_write_user_file(copy, &wanted, err) < 0))
+        (!sbx_buf_equal(&written, &wanted) && sbx_write_user_file(copy, &wanted, err) < 0))
         return -1;
     *status = is_current ? "unchanged" : found.size ? "updated" : "added";
     return 0;

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "policy/roots.h"
 #include "workspace/workspace.h"
 
 #define SIGNS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -29,14 +30,6 @@ typedef json_t *explainer(const struct clue *clue);
 static bool has_preset(const struct clue *clue)
 {
     return json_array_size(json_object_get(clue->policy, "presets"));
-}
-
-static bool is_within_any(const char *path, const json_t *folders)
-{
-    for (size_t i = 0; i < json_array_size(folders); i++)
-        if (sbx_path_within(path, json_string_value(json_array_get(folders, i))))
-            return true;
-    return false;
 }
 
 /* The host's path that a word names, if that lies outside the workspace. It need not exist. */
@@ -67,7 +60,7 @@ static json_t *explain_read_only(const struct clue *clue)
         if (!path)
             continue;
         SBX_AUTO_FREE char *folder = sbx_path_parent(path);
-        if (is_within_any(path, json_object_get(clue->policy, "ro")))
+        if (sbx_lies_in_any(path, json_object_get(clue->policy, "ro")))
             return sbx_json_format("%s is read-only because of --ro. --rw allows writing there.",
                                    path);
         return sbx_json_format("%s is read-only, like all but the workspace, the home folder and "

@@ -23,15 +23,7 @@ static const char *const read_files[] = {
 
 static const struct sbx_noise_table *noise_of(const struct sbx_session *session)
 {
-    return session->backend->is_real_windows ? &sbx_windows_noise : &sbx_wine_noise;
-}
-
-static json_t *list_of(const char *const *texts)
-{
-    json_t *list = json_array();
-    for (; *texts; texts++)
-        json_array_append_new(list, json_string(*texts));
-    return list;
+    return sbx_noise_of(session->backend->is_real_windows);
 }
 
 static int receive(struct sbx_call *call, struct sbx_buf *bytes, json_t **answer,
@@ -54,8 +46,9 @@ int sbx_take_snapshot(struct sbx_session *session, const json_t *exclude, struct
                       struct sbx_error *err)
 {
     const struct sbx_noise_table *noise = noise_of(session);
-    json_t *params = json_pack("{s:o, s:o, s:b}", "skip", list_of(noise->skipped), "read",
-                               list_of(read_files), "saved_text", noise->saves_registry_as_text);
+    json_t *params =
+        json_pack("{s:o, s:o, s:b}", "skip", sbx_json_from_list(noise->skipped), "read",
+                  sbx_json_from_list(read_files), "saved_text", noise->saves_registry_as_text);
     SBX_AUTO_CALL struct sbx_call *call = NULL;
     SBX_AUTO_JSON json_t *answer = NULL;
     SBX_AUTO_NAMES struct sbx_names exclusions = {0};
@@ -75,7 +68,7 @@ int sbx_diff_into(const struct sbx_change_sink *sink, const struct sbx_session *
 {
     if (sbx_diff_snapshots(from, to, noise_of(session), exclude, sink, out, err) < 0)
         return -1;
-    json_object_set_new(*out, "skipped", list_of(noise_of(session)->skipped));
+    json_object_set_new(*out, "skipped", sbx_json_from_list(noise_of(session)->skipped));
     return 0;
 }
 

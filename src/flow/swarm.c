@@ -9,14 +9,6 @@ static const char *home_of(const struct sbx_context *context)
     return sbx_config_text(context->config, SBX_SET_HOME);
 }
 
-static bool has(const json_t *ids, const char *id)
-{
-    for (size_t i = 0; i < json_array_size(ids); i++)
-        if (sbx_equal(json_string_value(json_array_get(ids, i)), id))
-            return true;
-    return false;
-}
-
 /* Adds the child to the list that `authors` has for each path. */
 static int add_own_changes(const struct sbx_context *context, const char *id, json_t *authors,
                            struct sbx_error *err)
@@ -82,7 +74,7 @@ static int add_overlaps_below(const struct sbx_context *context, const char *par
     const char *path = NULL;
     json_t *ids = NULL;
     json_object_foreach(overlaps, path, ids)
-        if (!asker || has(ids, asker))
+        if (!asker || sbx_json_holds_text(ids, asker))
             sbx_json_append(result, "overlaps",
                             json_pack("{s:s, s:O}", "path", path, "sandboxes", ids));
     return 0;
@@ -130,7 +122,8 @@ static int choose_children(const char *home, const char *parent, const json_t *c
         find_chosen(home, &all, chosen, ids, err) < 0)
         return -1;
     for (size_t i = 0; i < all.count; i++) {
-        if (!(chosen ? has(ids, all.items[i]) : sbx_state_is_live(home, all.items[i])))
+        if (!(chosen ? sbx_json_holds_text(ids, all.items[i])
+                     : sbx_state_is_live(home, all.items[i])))
             sbx_buf_add_item(&ended, ", ", all.items[i]);
         else if (sbx_names_add(children, SBX_TAKE(all.items[i]), err) < 0)
             return -1;

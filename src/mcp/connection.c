@@ -15,8 +15,7 @@ struct sbx_mcp *sbx_mcp_new(const struct sbx_context *context, struct sbx_mcp_ca
     if (catalog.is_remote) {
         self->remote = *context;
         /* Over HTTP nothing says that a client has gone for good. */
-        json_decref(self->config.values[SBX_SET_KEEP_ON_EXIT]);
-        self->config.values[SBX_SET_KEEP_ON_EXIT] = json_true();
+        sbx_config_set(&self->config, SBX_SET_KEEP_ON_EXIT, json_true());
     }
     sbx_mcp_sandboxes_init(&self->sandboxes, sbx_config_text(&self->config, SBX_SET_HOME),
                            context->default_sandbox);

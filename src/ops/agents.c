@@ -119,14 +119,6 @@ static void add_all(json_t *options, const char *key, const char *const *words)
         sbx_json_append(options, key, json_string(*words));
 }
 
-static bool lists(const json_t *array, const char *word)
-{
-    for (size_t i = 0; i < json_array_size(array); i++)
-        if (sbx_equal(json_string_value(json_array_get(array, i)), word))
-            return true;
-    return false;
-}
-
 static int read_users_policy(struct launch *self, struct sbx_error *err)
 {
     bool has_no_folder = self->context->audience & SBX_FOR_REMOTE;
@@ -231,8 +223,8 @@ static bool has_secret(const struct launch *self, struct sbx_buf *names)
 {
     bool has_one = false;
     for (const char *const *name = self->agent->secrets; *name; name++) {
-        has_one |= lists(json_object_get(self->options, "secret"), *name) ||
-                   lists(json_object_get(self->rules, "secret"), *name);
+        has_one |= sbx_json_holds_text(json_object_get(self->options, "secret"), *name) ||
+                   sbx_json_holds_text(json_object_get(self->rules, "secret"), *name);
         sbx_buf_add_item(names, ", ", *name);
     }
     return has_one;

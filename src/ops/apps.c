@@ -3,7 +3,6 @@
 #include "flow/app.h"
 #include "flow/run.h"
 #include "ops/flows.h"
-#include "ops/test_file.h"
 #include "report/report.h"
 #include "report/terminal.h"
 
@@ -48,14 +47,7 @@ static const struct sbx_param provision = {
 
 static int run_app(const struct sbx_request *request, json_t **result, struct sbx_error *err)
 {
-    SBX_AUTO(sbx_test_free) struct sbx_test *loaded = NULL;
-    const char *test_path = sbx_json_string(request->args, "test");
-    if (sbx_prepare_junit(sbx_json_string(request->args, "junit"), err) < 0 ||
-        (test_path && sbx_test_load(request->context, test_path, &loaded, err) < 0) ||
-        sbx_run_app(request->context, request->args, loaded, result, err) < 0)
-        return -1;
-    sbx_open_report_if_asked(request->args, *result);
-    return 0;
+    return sbx_perform_testing_flow(sbx_run_app, request, result, err);
 }
 
 const struct sbx_op sbx_op_run = {

@@ -26,16 +26,9 @@ bool sbx_op_takes(const struct sbx_op *op, const char *name)
     return false;
 }
 
-static char *replace_all(char *text, char from, char to)
-{
-    for (char *c = text; c && (c = strchr(c, from));)
-        *c = to;
-    return text;
-}
-
 static char *flag_for(const char *name)
 {
-    return replace_all(sbx_format("--%s", name), '_', '-');
+    return sbx_replace_all(sbx_format("--%s", name), '_', '-');
 }
 
 char *sbx_param_label(const struct sbx_param *param)
@@ -88,7 +81,7 @@ static int read_flag(struct parser *parser)
     size_t dashes = word[1] == '-' ? 2 : 1;
     const char *value = word[length] ? word + length + 1 : NULL;
     SBX_AUTO_FREE char *name =
-        replace_all(sbx_format("%.*s", (int)(length - dashes), word + dashes), '-', '_');
+        sbx_replace_all(sbx_format("%.*s", (int)(length - dashes), word + dashes), '-', '_');
     if (!name)
         return sbx_fail_memory(parser->err);
 

@@ -3,7 +3,6 @@
 #include "analysis/exclusions.h"
 #include "base/text.h"
 #include "ops/flows.h"
-#include "ops/test_file.h"
 #include "report/report.h"
 #include "report/terminal.h"
 
@@ -56,14 +55,7 @@ static int check(const json_t *given, struct sbx_error *err)
 
 static int test_installer(const struct sbx_request *request, json_t **result, struct sbx_error *err)
 {
-    SBX_AUTO(sbx_test_free) struct sbx_test *loaded = NULL;
-    const char *test_path = sbx_json_string(request->args, "test");
-    if (sbx_prepare_junit(sbx_json_string(request->args, "junit"), err) < 0 ||
-        (test_path && sbx_test_load(request->context, test_path, &loaded, err) < 0) ||
-        sbx_test_installer(request->context, request->args, loaded, result, err) < 0)
-        return -1;
-    sbx_open_report_if_asked(request->args, *result);
-    return 0;
+    return sbx_perform_testing_flow(sbx_test_installer, request, result, err);
 }
 
 const struct sbx_op sbx_op_install_test = {

@@ -151,11 +151,6 @@ static int perform(struct selftest *test, const char *line, json_t **result, str
     return 0;
 }
 
-static bool is_same(const struct sbx_buf *a, const struct sbx_buf *b)
-{
-    return a->size == b->size && memcmp(sbx_buf_text(a), sbx_buf_text(b), a->size) == 0;
-}
-
 static int prove(struct selftest *test, enum sbx_file_proof proof, const char *path,
                  struct sbx_error *err)
 {
@@ -165,13 +160,13 @@ static int prove(struct selftest *test, enum sbx_file_proof proof, const char *p
     if (sbx_read_file(path, LARGEST_FILE, &test->last_file, err) < 0)
         return -1;
     if (proof == SBX_PROVE_CHANGED)
-        return is_same(&other, &test->last_file)
+        return sbx_buf_equal(&other, &test->last_file)
                    ? sbx_fail(err, SBX_FAILED, "the picture is the same, though the window changed")
                    : 0;
     sbx_buf_truncate(&other, 0);
     if (sbx_read_file(sample, LARGEST_FILE, &other, err) < 0)
         return -1;
-    return is_same(&other, &test->last_file)
+    return sbx_buf_equal(&other, &test->last_file)
                ? 0
                : sbx_fail(err, SBX_FAILED, "the file did not come back as it went in");
 }

@@ -88,14 +88,6 @@ json_t *sbx_agent_installation(const struct sbx_agent *agent)
                           : json_string(agent->install);
 }
 
-static json_t *array_of(const char *const *list)
-{
-    json_t *array = json_array();
-    for (; *list; list++)
-        json_array_append_new(array, json_string(*list));
-    return array;
-}
-
 json_t *sbx_agents_describe(void)
 {
     json_t *all = json_array();
@@ -105,6 +97,7 @@ json_t *sbx_agents_describe(void)
                            "title", agent->title, "executable", agent->executable, "install",
                            sbx_agent_installation(agent), "image", agent->image, "resources",
                            "cpu_millis", agent->cpu_millis, "memory_mib", agent->memory_mib,
-                           "hosts", array_of(agent->hosts), "secrets", array_of(agent->secrets)));
+                           "hosts", sbx_json_from_list(agent->hosts), "secrets",
+                           sbx_json_from_list(agent->secrets)));
     return all;
 }

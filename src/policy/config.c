@@ -59,7 +59,7 @@ bool sbx_config_network(const struct sbx_config *config, enum sbx_network *out)
     return true;
 }
 
-static void store(struct sbx_config *config, enum sbx_setting_id id, json_t *value)
+void sbx_config_set(struct sbx_config *config, enum sbx_setting_id id, json_t *value)
 {
     json_decref(config->values[id]);
     config->values[id] = value;
@@ -165,7 +165,7 @@ static int deny_from_repository(struct sbx_config *config, const json_t *entries
         if (!is_known && json_array_append(all, item) < 0)
             return sbx_fail_memory(err);
     }
-    store(config, SBX_SET_DENY, SBX_TAKE(all));
+    sbx_config_set(config, SBX_SET_DENY, SBX_TAKE(all));
     return 0;
 }
 
@@ -184,7 +184,7 @@ static int apply_from_repository(struct sbx_config *config, enum sbx_setting_id 
     if (only_tightens(id))
         json_array_extend(value, config->values[id]);
     if (id == SBX_SET_NETWORKING) /* `network` would override it */
-        store(config, SBX_SET_NETWORK, json_string(sbx_network_name(SBX_NETWORK_OFF)));
+        sbx_config_set(config, SBX_SET_NETWORK, json_string(sbx_network_name(SBX_NETWORK_OFF)));
     if (id == SBX_SET_NETWORK) {
         enum sbx_network wanted = sbx_network_from_name(json_string_value(value));
         if (wanted > allowed && config->repository_limits_network)
@@ -200,7 +200,7 @@ static int apply_from_repository(struct sbx_config *config, enum sbx_setting_id 
         config->network_is_only_a_limit |= !limited;
     }
     config->repository_limits_network |= id == SBX_SET_NETWORK || id == SBX_SET_NETWORKING;
-    store(config, id, SBX_TAKE(owned));
+    sbx_config_set(config, id, SBX_TAKE(owned));
     return 0;
 }
 
@@ -224,7 +224,7 @@ static int apply_entry(struct sbx_config *config, const char *key, const json_t 
     seen[id] = true;
     if (trust == SBX_TRUST_REPOSITORY)
         return apply_from_repository(config, id, value, base, err);
-    store(config, id, value);
+    sbx_config_set(config, id, value);
     return 0;
 }
 
@@ -297,7 +297,7 @@ static int read_variable(struct sbx_config *config, enum sbx_setting_id id, cons
         return sbx_fail(err, SBX_INVALID_REQUEST, "%s is not UTF-8", name);
     if (read_value(&sbx_settings[id], given, base, &value, err) < 0)
         return sbx_fail_within(err, "%s", name);
-    store(config, id, value);
+    sbx_config_set(config, id, value);
     return 0;
 }
 
@@ -318,7 +318,7 @@ int sbx_config_override(struct sbx_config *config, const char *key, const char *
         json_decref(value);
         return 0;
     }
-    store(config, id, value);
+    sbx_config_set(config, id, value);
     config->network_is_only_a_limit &= id != SBX_SET_NETWORK;
     return 0;
 }
@@ -379,7 +379,7 @@ static int default_to_folder(struct sbx_config *config, enum sbx_setting_id id,
 {
     SBX_AUTO_FREE char *folder = config->values[id] ? NULL : sbx_known_folder(which);
     if (folder)
-        store(config, id, json_string(folder));
+        sbx_config_set(config, id, json_string(folder));
     if (config->values[id])
         return 0;
     sbx_fail(err, SBX_INVALID_REQUEST, "this user has no usable home folder");
@@ -405,7 +405,7 @@ int sbx_config_load(struct sbx_config *config, struct sbx_error *err)
         sbx_choose_default_server(config, err) < 0)
         return -1;
     if (workdir) /* the user's variable outranks the repository */
-        store(config, SBX_SET_WORKDIR, json_string(workdir));
+        sbx_config_set(config, SBX_SET_WORKDIR, json_string(workdir));
     if (default_to_folder(config, SBX_SET_HOME, SBX_FOLDER_STATE, err) < 0)
         return -1;
     return default_to_folder(config, SBX_SET_CACHE, SBX_FOLDER_CACHE, err);

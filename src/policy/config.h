@@ -19,6 +19,9 @@ void sbx_config_free(struct sbx_config *config);
 
 int sbx_config_load(struct sbx_config *config, struct sbx_error *err);
 
+/* Takes `value`, which must be of the setting's type; NULL unsets it. */
+void sbx_config_set(struct sbx_config *config, enum sbx_setting_id id, json_t *value);
+
 /* Sets one over all that has been read, from text as its variable would have. */
 int sbx_config_override(struct sbx_config *config, const char *key, const char *text,
                         struct sbx_error *err);

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "policy/presets.h"
+#include "policy/roots.h"
 #include "policy/traffic.h"
 
 static int fail_loosening(const char *what, struct sbx_error *err)
@@ -13,18 +14,10 @@ static int fail_loosening(const char *what, struct sbx_error *err)
     return sbx_hint(err, "a child can only tighten it; make a sandbox without a parent instead");
 }
 
-static bool has(const json_t *list, const json_t *item)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (json_equal(json_array_get(list, i), item))
-            return true;
-    return false;
-}
-
 static bool has_all(const json_t *list, const json_t *items)
 {
     for (size_t i = 0; i < json_array_size(items); i++)
-        if (!has(list, json_array_get(items, i)))
+        if (!sbx_json_holds(list, json_array_get(items, i)))
             return false;
     return true;
 }
@@ -32,7 +25,7 @@ static bool has_all(const json_t *list, const json_t *items)
 static void add_missing(json_t *object, const char *key, const json_t *items)
 {
     for (size_t i = 0; i < json_array_size(items); i++)
-        if (!has(json_object_get(object, key), json_array_get(items, i)))
+        if (!sbx_json_holds(json_object_get(object, key), json_array_get(items, i)))
             sbx_json_append(object, key, json_deep_copy(json_array_get(items, i)));
 }
 
@@ -120,27 +113,19 @@ static bool only_on(json_t *policy, const char *key, json_t *wanted)
     return !json_is_true(wanted) || replace(policy, key, wanted);
 }
 
-static bool lies_in_any(const char *path, const json_t *folders)
-{
-    for (size_t i = 0; i < json_array_size(folders); i++)
-        if (sbx_path_within(path, json_string_value(json_array_get(folders, i))))
-            return true;
-    return false;
-}
-
 /* What the parent can write, a child can have read-only, with all that is in it. Naming a path can
  * uncover it, as it does for credentials, so only the parent's own paths can be named. */
 static bool read_only(json_t *policy, const char *key, json_t *wanted)
 {
     json_t *writable = json_object_get(policy, "rw");
     for (size_t i = 0; i < json_array_size(wanted); i++)
-        if (!has(writable, json_array_get(wanted, i)) &&
-            !has(json_object_get(policy, key), json_array_get(wanted, i)))
+        if (!sbx_json_holds(writable, json_array_get(wanted, i)) &&
+            !sbx_json_holds(json_object_get(policy, key), json_array_get(wanted, i)))
             return false;
     join(policy, key, wanted);
     for (size_t i = json_array_size(writable); i-- > 0;) {
         SBX_AUTO_JSON json_t *path = json_pack("[O]", json_array_get(writable, i));
-        if (lies_in_any(json_string_value(json_array_get(path, 0)), wanted)) {
+        if (sbx_lies_in_any(json_string_value(json_array_get(path, 0)), wanted)) {
             join(policy, key, path);
             json_array_remove(writable, i);
         }
@@ -240,7 +225,7 @@ static bool may_allow(enum sbx_network parents_network, const json_t *parents, c
 {
     for (size_t i = 0; i < json_array_size(wanted); i++) {
         const json_t *host = json_array_get(wanted, i);
-        if (!has(parents, host) &&
+        if (!sbx_json_holds(parents, host) &&
             (parents_network == SBX_NETWORK_ALLOWLIST || !is_public_name(json_string_value(host))))
             return false;
     }

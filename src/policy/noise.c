@@ -189,16 +189,16 @@ const struct sbx_noise_table sbx_windows_noise = {
           "HKLM\\Drivers", "HKLM\\Hardware", "HKLM\\SAM", "HKLM\\Security", "HKLM\\BCD########"),
 };
 
-static int fold(char c)
+const struct sbx_noise_table *sbx_noise_of(bool is_real_windows)
 {
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+    return is_real_windows ? &sbx_windows_noise : &sbx_wine_noise;
 }
 
 static bool fits(const char *path, const char *pattern)
 {
     for (; *pattern && *pattern != '*'; path++, pattern++)
         if (*pattern == '#' ? *path < '0' || *path > '9'
-                            : *path != *pattern && fold(*path) != fold(*pattern))
+                            : *path != *pattern && sbx_lower(*path) != sbx_lower(*pattern))
             return false;
     for (; *pattern; path++) {
         if (fits(path, pattern + 1))

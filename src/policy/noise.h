@@ -17,6 +17,7 @@ struct sbx_noise_table {
 };
 
 extern const struct sbx_noise_table sbx_wine_noise, sbx_windows_noise;
+const struct sbx_noise_table *sbx_noise_of(bool is_real_windows);
 
 /* The name of the rule that covers exactly this path, among those that are `alone` or those that
  * are not; or NULL. A rule for a key covers both of its views. */

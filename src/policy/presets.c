@@ -146,27 +146,20 @@ int64_t sbx_rule_rank(const struct sbx_rule *rule, const json_t *value)
     return json_is_true(value) + json_integer_value(value);
 }
 
-static bool holds(const json_t *list, const json_t *item)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (json_equal(json_array_get(list, i), item))
-            return true;
-    return false;
-}
-
 static void merge_rule(json_t *into, const struct sbx_rule *rule, json_t *value)
 {
     const json_t *old = json_object_get(into, rule->key);
     int64_t rise = sbx_rule_rank(rule, value) - sbx_rule_rank(rule, old);
     for (size_t i = 0; i < json_array_size(value); i++)
-        if (!holds(json_object_get(into, rule->key), json_array_get(value, i)))
+        if (!sbx_json_holds(json_object_get(into, rule->key), json_array_get(value, i)))
             sbx_json_append(into, rule->key, json_incref(json_array_get(value, i)));
     if (rule->merge != SBX_JOIN &&
         (!old || rule->merge == SBX_LATEST || (rule->merge == SBX_LARGEST ? rise > 0 : rise < 0)))
         json_object_set(into, rule->key, value);
 }
 
-void sbx_rules_merge(json_t *into, const json_t *from)
+/* Adds the rules of `from` to `into`, each in its own way. */
+static void merge_rules(json_t *into, const json_t *from)
 {
     for (const struct sbx_rule *rule = sbx_rules; rule->key; rule++)
         if (json_object_get(from, rule->key))
@@ -203,12 +196,12 @@ static int add_presets(json_t *all, const json_t *names, json_t *rules, struct s
         const json_t *preset = json_object_get(all, name);
         if (!preset)
             return fail_unknown(all, name, err);
-        if (holds(json_object_get(rules, "presets"), listed))
+        if (sbx_json_holds(json_object_get(rules, "presets"), listed))
             continue;
         sbx_json_append(rules, "presets", json_incref(listed));
         if (add_presets(all, json_object_get(preset, "use"), rules, err) < 0)
             return sbx_fail_within(err, "the preset %s", name);
-        sbx_rules_merge(rules, preset);
+        merge_rules(rules, preset);
     }
     return 0;
 }

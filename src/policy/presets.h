@@ -32,7 +32,5 @@ json_t *sbx_presets_all(const json_t *own);
 int sbx_presets_compose(const json_t *own, const json_t *names, json_t **out,
                         struct sbx_error *err);
 
-/* Adds the rules of `from` to `into`, each in its own way. */
-void sbx_rules_merge(json_t *into, const json_t *from);
 /* Where a value stands among its rule's: a number, or a choice's place. */
 int64_t sbx_rule_rank(const struct sbx_rule *rule, const json_t *value);

@@ -27,3 +27,11 @@ bool sbx_roots_allow(const json_t *roots, const char *path)
     }
     return !roots;
 }
+
+bool sbx_lies_in_any(const char *path, const json_t *folders)
+{
+    for (size_t i = 0; i < json_array_size(folders); i++)
+        if (sbx_path_within(path, json_string_value(json_array_get(folders, i))))
+            return true;
+    return false;
+}

@@ -7,3 +7,6 @@
  * resolved, and a path that does not exist by its nearest parent that does, so that a refusal
  * says nothing about what is outside. */
 bool sbx_roots_allow(const json_t *roots, const char *path);
+
+/* For paths that are resolved already. No folders hold nothing. */
+bool sbx_lies_in_any(const char *path, const json_t *folders);

@@ -53,11 +53,6 @@ int sbx_servers_change(int (*edit)(json_t *list, const void *context, struct sbx
     return sbx_json_write_file(path, list, err);
 }
 
-static void forget(struct sbx_config *config, enum sbx_setting_id id)
-{
-    json_decref(SBX_TAKE(config->values[id]));
-}
-
 static bool is_url(const char *server)
 {
     return strstr(server, "://");
@@ -68,12 +63,11 @@ void sbx_choose_server(struct sbx_config *config, const char *server)
     /* What was set for one server must not go to a named other. */
     const char *before = sbx_config_text(config, SBX_SET_URL);
     if (before && !sbx_equal(before, server) && !is_url(server)) {
-        forget(config, SBX_SET_TOKEN);
-        forget(config, SBX_SET_CA_FILE);
+        sbx_config_set(config, SBX_SET_TOKEN, NULL);
+        sbx_config_set(config, SBX_SET_CA_FILE, NULL);
     }
     json_t *chosen = sbx_equal(server, SBX_NO_SERVER) ? NULL : sbx_json_from_text(server);
-    forget(config, SBX_SET_URL);
-    config->values[SBX_SET_URL] = chosen;
+    sbx_config_set(config, SBX_SET_URL, chosen);
 }
 
 int sbx_choose_default_server(struct sbx_config *config, struct sbx_error *err)

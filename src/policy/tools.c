@@ -11,19 +11,12 @@ static const char *const usual_tools[] = {
     "python3.##", "rg",     "ruby",   "ruff",   "rustc",  "rustup",  "tox",     "tsc",
     "uv",         "uvx",    "yarn",   "zig",    NULL};
 
-static bool is_among(const json_t *names, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(names); i++)
-        if (sbx_equal(name, json_string_value(json_array_get(names, i))))
-            return true;
-    return false;
-}
-
 bool sbx_policy_wants_tool(const json_t *policy, const char *name)
 {
     const json_t *tools = json_object_get(policy, "tools");
     if (!sbx_json_bool(policy, "tools_alone") &&
-        is_among(json_object_get(policy, "more_tools"), name))
+        sbx_json_holds_text(json_object_get(policy, "more_tools"), name))
         return true;
-    return json_array_size(tools) ? is_among(tools, name) : sbx_matches_one_of(name, usual_tools);
+    return json_array_size(tools) ? sbx_json_holds_text(tools, name)
+                                  : sbx_matches_one_of(name, usual_tools);
 }

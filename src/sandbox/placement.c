@@ -3,14 +3,6 @@
 #include "base/text.h"
 #include "policy/isolation.h"
 
-static bool has(const json_t *list, const json_t *item)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (json_equal(json_array_get(list, i), item))
-            return true;
-    return false;
-}
-
 static bool makes_virtual_machines(const struct sbx_backend *backend)
 {
     return sbx_equal(backend->isolation, "microvm");
@@ -56,7 +48,7 @@ static int check_labels(const json_t *present, const json_t *required, struct sb
     size_t index = 0;
     const json_t *label = NULL;
     json_array_foreach(required, index, label) {
-        if (has(present, label))
+        if (sbx_json_holds(present, label))
             continue;
         sbx_fail(err, SBX_NO_CAPACITY, "this machine lacks the required label %.200s",
                  json_string_value(label));
@@ -158,7 +150,7 @@ int sbx_check_affinity(const json_t *record, const json_t *neighbour, struct sbx
     size_t index = 0;
     const json_t *key = NULL;
     json_array_foreach(json_object_get(record, "anti_affinity_keys"), index, key) {
-        if (!has(json_object_get(neighbour, "anti_affinity_keys"), key))
+        if (!sbx_json_holds(json_object_get(neighbour, "anti_affinity_keys"), key))
             continue;
         sbx_fail(err, SBX_NO_CAPACITY,
                  "sandbox %s on this machine has the anti-affinity key %.200s",

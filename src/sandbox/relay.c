@@ -58,20 +58,10 @@ struct relay {
     struct sbx_action *action; /* if it starts a command */
 };
 
-static int forward(const struct sbx_message *message, struct sbx_call *to, struct sbx_error *err)
-{
-    if (message->kind == SBX_MESSAGE_DATA)
-        return sbx_call_write(to, message->stream, message->data, message->size, err);
-    return message->kind == SBX_MESSAGE_END ? sbx_call_end(to, message->stream, err) : 0;
-}
-
 static void upload(void *pointer)
 {
     struct relay *relay = pointer;
-    struct sbx_message message;
-    while (sbx_call_next(relay->client, &message, NULL) == 0 &&
-           forward(&message, relay->guest, NULL) == 0)
-        continue;
+    sbx_call_forward_all(relay->guest, relay->client);
 }
 
 static int download(struct relay *relay, const struct rule *rule, json_t **result,
@@ -91,7 +81,7 @@ static int download(struct relay *relay, const struct rule *rule, json_t **resul
                             rule->method);
         if (relay->action && message.kind == SBX_MESSAGE_DATA)
             sbx_action_add_output(relay->action, &message);
-        if (!relay->secrets && forward(&message, relay->client, err) < 0)
+        if (!relay->secrets && sbx_call_forward(relay->client, &message, err) < 0)
             return -1;
     }
 }

@@ -19,14 +19,6 @@ struct sbx_roster_entry {
     json_t *exits; /* a process's exit can overtake the reply that names it */
 };
 
-static bool has(const json_t *list, const json_t *item)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (json_equal(json_array_get(list, i), item))
-            return true;
-    return false;
-}
-
 static json_t *masked(const struct sbx_roster *roster, const char *text)
 {
     SBX_AUTO_JSON json_t *plain = sbx_json_from_text(text);
@@ -89,7 +81,7 @@ void sbx_roster_leave(struct sbx_roster *roster, struct sbx_roster_entry *entry,
         json_object_set(reply, "refusals", entry->refusals);
     entry->call = NULL;
     entry->pid = json_integer_value(pid);
-    if (!runs_on || !pid || has(entry->exits, pid))
+    if (!runs_on || !pid || sbx_json_holds(entry->exits, pid))
         strike(roster, entry);
 }
 
@@ -135,7 +127,8 @@ static void tell_refusal(void *context, const char *sentence)
     SBX_AUTO_JSON json_t *refusal = masked(roster, sentence);
     SBX_LOCKED(&roster->mutex);
     for (struct sbx_roster_entry *entry = roster->entries; entry; entry = entry->next)
-        if (json_array_size(entry->refusals) < MOST_REFUSALS && !has(entry->refusals, refusal))
+        if (json_array_size(entry->refusals) < MOST_REFUSALS &&
+            !sbx_json_holds(entry->refusals, refusal))
             json_array_append(entry->refusals, refusal);
 }
 

@@ -33,21 +33,10 @@ struct relay {
     struct sbx_call *supervisor;
 };
 
-static int forward_bytes(const struct sbx_message *message, struct sbx_call *to,
-                         struct sbx_error *err)
-{
-    if (message->kind == SBX_MESSAGE_DATA)
-        return sbx_call_write(to, message->stream, message->data, message->size, err);
-    return message->kind == SBX_MESSAGE_END ? sbx_call_end(to, message->stream, err) : 0;
-}
-
 static void upload(void *pointer)
 {
     struct relay *relay = pointer;
-    struct sbx_message message;
-    while (sbx_call_next(relay->caller, &message, NULL) == 0 &&
-           forward_bytes(&message, relay->supervisor, NULL) == 0)
-        continue;
+    sbx_call_forward_all(relay->supervisor, relay->caller);
 }
 
 static int download(struct relay *relay, json_t **result, struct sbx_error *err)
@@ -55,8 +44,9 @@ static int download(struct relay *relay, json_t **result, struct sbx_error *err)
     for (struct sbx_message message; sbx_call_next(relay->supervisor, &message, err) == 0;) {
         if (message.kind == SBX_MESSAGE_REPLY)
             return sbx_json_give(json_incref(message.json), result, err);
-        if ((message.kind == SBX_MESSAGE_EVENT ? sbx_call_event(relay->caller, message.json, err)
-                                               : forward_bytes(&message, relay->caller, err)) < 0)
+        if ((message.kind == SBX_MESSAGE_EVENT
+                 ? sbx_call_event(relay->caller, message.json, err)
+                 : sbx_call_forward(relay->caller, &message, err)) < 0)
             return -1;
     }
     return -1;

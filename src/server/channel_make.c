@@ -40,12 +40,6 @@ static bool is_list(const json_t *list)
     return fits;
 }
 
-static void set(struct sbx_config *config, enum sbx_setting_id id, json_t *value)
-{
-    json_decref(config->values[id]);
-    config->values[id] = value;
-}
-
 static int extend(struct sbx_config *config, enum sbx_setting_id id, json_t *more,
                   struct sbx_error *err)
 {
@@ -56,7 +50,7 @@ static int extend(struct sbx_config *config, enum sbx_setting_id id, json_t *mor
     SBX_AUTO_JSON json_t *all = json_deep_copy(more);
     if (!all || (config->values[id] && json_array_extend(all, config->values[id]) < 0))
         return sbx_fail_memory(err);
-    set(config, id, SBX_TAKE(all));
+    sbx_config_set(config, id, SBX_TAKE(all));
     return 0;
 }
 
@@ -76,14 +70,6 @@ static bool is_public_name(const char *pattern)
     return start > 0 && first >= 'a' && first <= 'z';
 }
 
-static bool has(const json_t *list, const json_t *item)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (json_equal(json_array_get(list, i), item))
-            return true;
-    return false;
-}
-
 /* The client's list takes the place of the operator's, if it reaches no further than the caller
  * could anyway. `most` is the loosest network where the operator has not said. */
 static int narrow_allowed(struct sbx_config *config, json_t *allow, enum sbx_network most,
@@ -97,14 +83,14 @@ static int narrow_allowed(struct sbx_config *config, json_t *allow, enum sbx_net
     size_t index = 0;
     const json_t *item = NULL;
     json_array_foreach(allow, index, item) {
-        if (has(config->values[SBX_SET_ALLOW], item) ||
+        if (sbx_json_holds(config->values[SBX_SET_ALLOW], item) ||
             (most >= SBX_NETWORK_BLOCKLIST && is_public_name(json_string_value(item))))
             continue;
         sbx_fail(err, SBX_DENIED, "this server does not let its callers allow %.200s",
                  json_string_value(item));
         return sbx_hint(err, "its operator can add that to the `allow` setting");
     }
-    set(config, SBX_SET_ALLOW, json_deep_copy(allow));
+    sbx_config_set(config, SBX_SET_ALLOW, json_deep_copy(allow));
     return 0;
 }
 
@@ -117,7 +103,7 @@ static int tighten_settings(struct sbx_config *config, const json_t *settings,
         if (is_text(value, LONGEST_ITEM) &&
             (id == SBX_SET_WORKDIR ||
              sbx_equal(json_string_value(value), sbx_settings[id].tightest))) {
-            set(config, (enum sbx_setting_id)id, json_deep_copy(value));
+            sbx_config_set(config, (enum sbx_setting_id)id, json_deep_copy(value));
             taken++;
         }
     }
@@ -142,7 +128,7 @@ static int apply_limits(struct sbx_config *config, const struct sbx_op *op, json
                         struct sbx_error *err)
 {
     const json_t *gate = json_object_get(limits, "gate");
-    set(config, SBX_SET_KEEP_ON_EXIT, NULL);
+    sbx_config_set(config, SBX_SET_KEEP_ON_EXIT, NULL);
     if (narrow_allowed(config, json_object_get(limits, "allow"),
                        op == &sbx_op_start ? SBX_NETWORK_ON : SBX_NETWORK_OFF, err) < 0 ||
         extend(config, SBX_SET_BLOCK, json_object_get(limits, "block"), err) < 0 ||

@@ -26,12 +26,6 @@ static json_t *home_for(const struct sbx_api *api, const char *name)
     return json_string(home);
 }
 
-static void set(struct sbx_config *config, enum sbx_setting_id id, json_t *value)
-{
-    json_decref(config->values[id]);
-    config->values[id] = value;
-}
-
 static void tenant_free(struct sbx_tenant *self)
 {
     sbx_config_free(&self->config);
@@ -47,9 +41,9 @@ static struct sbx_tenant *tenant_new(struct sbx_api *api, const char *name)
     *self = (struct sbx_tenant){sbx_tenant_admission, api, .name = sbx_copy(name),
                                 .config = sbx_config_copy(api->config),
                                 .allowance_at = sbx_now() - BURST_MS};
-    set(&self->config, SBX_SET_HOME, home_for(api, name));
-    set(&self->config, SBX_SET_URL, NULL);
-    set(&self->config, SBX_SET_TOKEN, NULL);
+    sbx_config_set(&self->config, SBX_SET_HOME, home_for(api, name));
+    sbx_config_set(&self->config, SBX_SET_URL, NULL);
+    sbx_config_set(&self->config, SBX_SET_TOKEN, NULL);
     self->context = (struct sbx_context){
         .config = &self->config,
         .audience = SBX_FOR_REMOTE,

@@ -138,11 +138,8 @@ char *sbx_destination_text(const json_t *event)
 static void add_once(json_t *result, json_t *note)
 {
     SBX_AUTO_JSON json_t *owned = note;
-    const json_t *notes = json_object_get(result, "notes");
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        if (json_equal(json_array_get(notes, i), note))
-            return;
-    sbx_json_append(result, "notes", SBX_TAKE(owned));
+    if (!sbx_json_holds(json_object_get(result, "notes"), note))
+        sbx_json_append(result, "notes", SBX_TAKE(owned));
 }
 
 void sbx_describe_blocked(const json_t *record, json_t *result)

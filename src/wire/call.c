@@ -40,6 +40,21 @@ void sbx_call_free(struct sbx_call *call)
     free(call);
 }
 
+int sbx_call_forward(struct sbx_call *call, const struct sbx_message *message,
+                     struct sbx_error *err)
+{
+    if (message->kind == SBX_MESSAGE_DATA)
+        return sbx_call_write(call, message->stream, message->data, message->size, err);
+    return message->kind == SBX_MESSAGE_END ? sbx_call_end(call, message->stream, err) : 0;
+}
+
+void sbx_call_forward_all(struct sbx_call *call, struct sbx_call *from)
+{
+    struct sbx_message message;
+    while (sbx_call_next(from, &message, NULL) == 0 && sbx_call_forward(call, &message, NULL) == 0)
+        continue;
+}
+
 void sbx_call_abandon(struct sbx_call *call)
 {
     SBX_LOCKED(&call->peer->mutex);

@@ -83,6 +83,12 @@ int sbx_call_write(struct sbx_call *call, int stream, const void *data, size_t s
                    struct sbx_error *err);
 int sbx_call_end(struct sbx_call *call, int stream, struct sbx_error *err);
 int sbx_call_event(struct sbx_call *call, const json_t *event, struct sbx_error *err);
+/* Passes another call's bytes, or the end of a stream, on to this one; other messages go nowhere.
+ */
+int sbx_call_forward(struct sbx_call *call, const struct sbx_message *message,
+                     struct sbx_error *err);
+/* Likewise with all that comes from `from`, until either call fails. */
+void sbx_call_forward_all(struct sbx_call *call, struct sbx_call *from);
 /* Makes every thread that waits on the call, now or later, fail. A handler can still reply. */
 void sbx_call_abandon(struct sbx_call *call);
 

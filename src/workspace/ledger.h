@@ -40,7 +40,6 @@ int sbx_ledger_begin(struct sbx_ledger *ledger, const char *file, struct sbx_err
 int sbx_ledger_save(struct sbx_ledger *ledger, struct sbx_error *err);
 void sbx_ledger_end(struct sbx_ledger **variable);
 /* For a pointer to a ledger that may have been begun. */
-#define SBX_AUTO_LEDGER SBX_AUTO(sbx_ledger_end)
 
 /* NULL if there is none. It lasts until the next sbx_ledger_put(). */
 const struct sbx_sighting *sbx_ledger_find(const struct sbx_ledger *ledger, const char *path);

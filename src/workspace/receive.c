@@ -36,20 +36,14 @@ static void receipt_close(struct receipt *self)
     sbx_visit_end(&self->visit);
 }
 
-static bool has_in_store(const char *folder, const char *name)
-{
-    SBX_AUTO_FREE char *path = sbx_path_join(folder, name);
-    return sbx_exists(path);
-}
-
 bool sbx_workspace_is_carried(const char *run)
 {
-    return has_in_store(run, SBX_WORKSPACE_FOLDER "/" SBX_CARRIED_MARK);
+    return sbx_exists_in(run, SBX_WORKSPACE_FOLDER "/" SBX_CARRIED_MARK);
 }
 
 bool sbx_lacks_changes(const struct sbx_workspace_store *store)
 {
-    return store->files.is_copy && has_in_store(store->folder, SBX_INCOMING_FOLDER);
+    return store->files.is_copy && sbx_exists_in(store->folder, SBX_INCOMING_FOLDER);
 }
 
 static bool can_come_back(const struct receipt *self, const struct sbx_cargo_record *record)

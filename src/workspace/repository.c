@@ -33,12 +33,6 @@ static char *follow(const char *folder, const char *name, const char *prefix)
     return resolve_from(folder, text.data + strlen(prefix));
 }
 
-static bool holds(const char *folder, const char *name)
-{
-    SBX_AUTO_FREE char *path = sbx_path_join(folder, name);
-    return sbx_exists(path);
-}
-
 static json_t *with_slashes(const char *path)
 {
     SBX_AUTO_FREE char *copy = sbx_with_slashes(sbx_copy(path));
@@ -57,8 +51,8 @@ static json_t *find_borrowed(const char *common, const json_t *roots)
         char *line = text.data + at;
         line[strcspn(line, "\n")] = 0;
         SBX_AUTO_FREE char *folder = *line ? resolve_from(objects, line) : NULL;
-        if (folder && sbx_equal(sbx_path_name(folder), "objects") && holds(folder, "pack") &&
-            sbx_roots_allow(roots, folder))
+        if (folder && sbx_equal(sbx_path_name(folder), "objects") &&
+            sbx_exists_in(folder, "pack") && sbx_roots_allow(roots, folder))
             json_array_append_new(borrowed, with_slashes(folder));
     }
     return borrowed;
@@ -72,7 +66,8 @@ static json_t *describe(const char *top, const json_t *roots)
     SBX_AUTO_FREE char *shared = follow(git, "commondir", "");
     SBX_AUTO_FREE char *owner = follow(git, "gitdir", "");
     const char *common = shared ? shared : git;
-    if (!holds(git, "HEAD") || !holds(common, "objects") || !sbx_path_within(git, common))
+    if (!sbx_exists_in(git, "HEAD") || !sbx_exists_in(common, "objects") ||
+        !sbx_path_within(git, common))
         return NULL;
     bool points_back = sbx_equal(owner, entry);
     if (!points_back && !sbx_roots_allow(roots, common))
@@ -95,7 +90,7 @@ json_t *sbx_find_repository(const char *folder, const json_t *roots)
 {
     SBX_AUTO_FREE char *top = sbx_copy(folder);
     while (top && *sbx_path_name(top)) {
-        if (holds(top, ".git"))
+        if (sbx_exists_in(top, ".git"))
             return sbx_equal(top, folder) || may_enclose(top, folder, roots) ? describe(top, roots)
                                                                              : NULL;
         SBX_AUTO_FREE char *child = SBX_TAKE(top);

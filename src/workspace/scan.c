@@ -133,17 +133,10 @@ static int scan_inside(struct sbx_visit *visit, struct level *at, const char *na
     return 0;
 }
 
-static int compare_name(const void *name, const void *item)
-{
-    return strcmp(name, *(char *const *)item);
-}
-
 /* A host that ignores letter case would answer for README when asked about readme. */
 static bool may_be_on_host(const struct level *at, const char *name)
 {
-    const struct sbx_names *names = &at->on_host;
-    return !at->is_whole || (names->count && bsearch(name, names->items, names->count,
-                                                     sizeof(char *), compare_name));
+    return !at->is_whole || sbx_names_have(&at->on_host, name);
 }
 
 static int scan_entry(struct sbx_visit *visit, struct level *at, const char *name,

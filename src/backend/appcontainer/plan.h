@@ -42,7 +42,6 @@ struct sbx_container_plan {
     bool failed; /* for lack of memory */
 };
 
-#define SBX_AUTO_CONTAINER_PLAN SBX_AUTO(sbx_container_plan_free)
 void sbx_container_plan_free(struct sbx_container_plan *plan);
 
 struct sbx_container_request {

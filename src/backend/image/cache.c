@@ -135,9 +135,7 @@ static int take_lock(struct sbx_image_step step, const char *folder, const char 
 /* A power cut must not leave an image that looks whole and is not. */
 static int publish(const char *draft, const char *folder, struct sbx_error *err)
 {
-    SBX_AUTO_FD int fd = open(draft, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return fd < 0 || syncfs(fd) < 0 ? sbx_fail_os(err, "write %s", draft)
-                                    : sbx_rename(draft, folder, err);
+    return sbx_flush_to_disk(draft, err) < 0 ? -1 : sbx_rename(draft, folder, err);
 }
 
 static int fetch(struct sbx_image_step step, const char *folder, struct sbx_error *err)

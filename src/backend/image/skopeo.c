@@ -74,14 +74,6 @@ const char *sbx_skopeo_draft(const json_t *chosen)
     return is_jailed(chosen) ? JAILED_DRAFT : SBX_SKOPEO_DRAFT;
 }
 
-static int add_words(struct run *self, const char *const *words, struct sbx_error *err)
-{
-    for (; *words; words++)
-        if (sbx_names_add(&self->argv, sbx_copy(*words), err) < 0)
-            return -1;
-    return 0;
-}
-
 /* Its lines look like: time="…" level=fatal msg="what \"failed\"" */
 static void keep_last_words(void *context, const char *line)
 {
@@ -169,7 +161,7 @@ static int start_in_jail(struct run *self, const char *draft, const int outputs[
 /* The host's rules for registries and signatures hold in there too. */
 static int add_jail_words(struct run *self, const char *skopeo, struct sbx_error *err)
 {
-    return add_words(
+    return sbx_names_add_all(
         self,
         LIST(SHOWN("/etc/containers/policy.json"), SHOWN("/etc/containers/registries.d"),
              SHOWN("/etc/containers/registries.conf"), SHOWN("/etc/containers/registries.conf.d"),
@@ -219,7 +211,8 @@ int sbx_run_skopeo(struct sbx_image_step *step, const char *const *words, const 
     bool jailed = is_jailed(step->chosen);
     if (sbx_image_find_tool("skopeo", &skopeo, err) < 0 ||
         (jailed && add_jail_words(&self, skopeo, err) < 0) ||
-        add_words(&self, LIST(skopeo), err) < 0 || add_words(&self, words, err) < 0)
+        sbx_names_add_all(&self.argv, LIST(skopeo), err) < 0 ||
+        sbx_names_add_all(&self.argv, words, err) < 0)
         return -1;
     SBX_AUTO_FD int errors = sbx_log_open(&self.log, keep_last_words, &self, err);
     const int outputs[] = {output, errors};

@@ -102,12 +102,6 @@ static int put(const char *folder, const char *file, const char *text, struct sb
                : sbx_fail_os(err, "write %s to %s", text, path);
 }
 
-static bool has(const char *folder, const char *file)
-{
-    SBX_AUTO_FREE char *path = sbx_path_join(folder, file);
-    return sbx_exists(path);
-}
-
 /* The members of a group, unless any of them is not sbx. */
 static bool list_if_ours(const char *folder, struct sbx_buf *members)
 {
@@ -195,10 +189,11 @@ static int make_group(struct sbx_cgroups *groups, const char *notes, const char 
 static int forbid_swap(const char *folder, int version, const char *limit, struct sbx_error *err)
 {
     if (version == 2)
-        return has(folder, "memory.swap.max") ? put(folder, "memory.swap.max", "0", err) : 0;
+        return sbx_exists_in(folder, "memory.swap.max") ? put(folder, "memory.swap.max", "0", err)
+                                                        : 0;
     if (put(folder, "memory.oom_control", "0", err) < 0)
         return -1;
-    return has(folder, "memory.memsw.limit_in_bytes")
+    return sbx_exists_in(folder, "memory.memsw.limit_in_bytes")
                ? put(folder, "memory.memsw.limit_in_bytes", limit, err)
                : put(folder, "memory.swappiness", "0", err);
 }

@@ -107,28 +107,20 @@ int sbx_jail_make_folder(const char *path, struct sbx_error *err)
     return 0;
 }
 
-static int add_all(struct sbx_names *argv, const char *const *words, struct sbx_error *err)
-{
-    for (; *words; words++)
-        if (sbx_names_add(argv, sbx_copy(*words), err) < 0)
-            return -1;
-    return 0;
-}
-
 static int add_shown(struct sbx_names *argv, const char *path, struct sbx_error *err)
 {
     char target[64] = "";
     bool is_link_into_usr =
         readlink(path, target, sizeof target - 1) > 0 && sbx_starts_with(target, "usr/");
-    return add_all(argv,
-                   (const char *[]){is_link_into_usr ? "--symlink" : "--ro-bind-try",
-                                    is_link_into_usr ? target : path, path, NULL},
-                   err);
+    return sbx_names_add_all(argv,
+                             (const char *[]){is_link_into_usr ? "--symlink" : "--ro-bind-try",
+                                              is_link_into_usr ? target : path, path, NULL},
+                             err);
 }
 
 static int add_usual_root(struct sbx_names *argv, struct sbx_error *err)
 {
-    if (add_all(argv, usual_root, err) < 0)
+    if (sbx_names_add_all(argv, usual_root, err) < 0)
         return -1;
     for (size_t i = 0; i < SBX_COUNT(shown); i++)
         if (add_shown(argv, shown[i], err) < 0)
@@ -136,7 +128,8 @@ static int add_usual_root(struct sbx_names *argv, struct sbx_error *err)
     for (size_t i = 0; i < SBX_COUNT(made_up); i++) {
         SBX_AUTO_FREE char *from = sbx_path_join(SBX_INIT_ETC, made_up[i]);
         SBX_AUTO_FREE char *to = sbx_path_join("/etc", made_up[i]);
-        if (!from || !to || add_all(argv, (const char *[]){"--ro-bind", from, to, NULL}, err) < 0)
+        if (!from || !to ||
+            sbx_names_add_all(argv, (const char *[]){"--ro-bind", from, to, NULL}, err) < 0)
             return sbx_fail_memory(err);
     }
     return 0;
@@ -151,14 +144,14 @@ static int build_arguments(const struct sbx_jail_plan *plan, struct sbx_names *a
         sbx_fail(err, SBX_UNSUPPORTED, "bubblewrap is not installed");
         return sbx_hint(err, "run `sudo apt-get install bubblewrap`");
     }
-    if (sbx_names_add(argv, program, err) < 0 || add_all(argv, confinement, err) < 0)
+    if (sbx_names_add(argv, program, err) < 0 || sbx_names_add_all(argv, confinement, err) < 0)
         return -1;
-    if ((plan->hollow ? add_all(argv, hollow_root, err) : add_usual_root(argv, err)) < 0)
+    if ((plan->hollow ? sbx_names_add_all(argv, hollow_root, err) : add_usual_root(argv, err)) < 0)
         return -1;
     if (plan->hollow && !plan->hollow->base &&
-        add_all(argv, (const char *[]){"--remount-ro", "/", NULL}, err) < 0)
+        sbx_names_add_all(argv, (const char *[]){"--remount-ro", "/", NULL}, err) < 0)
         return -1;
-    return add_all(argv, plan->arguments, err);
+    return sbx_names_add_all(argv, plan->arguments, err);
 }
 
 static int fail_confinement(const char *action, struct sbx_error *err)

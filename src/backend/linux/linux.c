@@ -80,21 +80,11 @@ static int set_limits(struct linux_machine *self, const struct sbx_boot *boot,
     return 0;
 }
 
-/* Returns the guest's end. */
-static int open_socket(int type, int *ours, struct sbx_error *err)
-{
-    int ends[2];
-    if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends) < 0)
-        return sbx_fail_os(err, "create a socket pair");
-    *ours = ends[0];
-    return ends[1];
-}
-
 /* Returns the guest's end of a socket on which its control groups' files are waiting. */
 static int post_quota_files(const struct sbx_cgroups *groups, struct sbx_error *err)
 {
     SBX_AUTO_FD int ours = -1;
-    SBX_AUTO_FD int theirs = open_socket(SOCK_SEQPACKET, &ours, err);
+    SBX_AUTO_FD int theirs = sbx_socket_pair(SOCK_SEQPACKET, &ours, err);
     for (size_t i = 0; theirs >= 0 && i < groups->file_count; i++)
         if (!sbx_send_with_fd(ours, &(char){(char)groups->files[i].kind}, 1, groups->files[i].fd))
             return sbx_fail_os(err, "pass on the control groups");
@@ -108,7 +98,7 @@ static int begin_jail(struct linux_machine *self, struct sbx_error *err)
     if (!guest)
         return sbx_fail_memory(err);
     SBX_AUTO_FD int log = sbx_log_open(&self->log, NULL, NULL, err);
-    SBX_AUTO_FD int channel = log < 0 ? -1 : open_socket(SOCK_STREAM, &self->channel, err);
+    SBX_AUTO_FD int channel = log < 0 ? -1 : sbx_socket_pair(SOCK_STREAM, &self->channel, err);
     SBX_AUTO_FD int quota = channel < 0 ? -1 : post_quota_files(&self->groups, err);
     const struct sbx_image_root *image = self->image;
     struct sbx_jail_plan plan = {

@@ -19,7 +19,6 @@ struct sbx_sight {
     const struct sbx_image_root *image; /* NULL if the system is the host's */
 };
 
-#define SBX_AUTO_SIGHT SBX_AUTO(sbx_sight_free)
 void sbx_sight_free(struct sbx_sight *sight);
 
 int sbx_sight_plan(const struct sbx_boot *boot, const struct sbx_workspace *workspace,

@@ -60,12 +60,6 @@ static bool is_wanted(const struct mirror *self, const char *name)
     return self->is_full || sbx_policy_wants_tool(self->policy, name);
 }
 
-static bool has(const char *folder, const char *name)
-{
-    SBX_AUTO_FREE char *path = sbx_path_join(folder, name);
-    return sbx_exists(path);
-}
-
 /* A folder that holds more than one installation, and all else besides. */
 static bool is_common(const struct mirror *self, const char *folder)
 {
@@ -139,17 +133,18 @@ static void show_installation(struct mirror *self, const char *prefix, const cha
     SBX_AUTO_NAMES struct sbx_names names = {0};
     sbx_list_folder(prefix, &names, NULL);
     for (size_t i = 0; i < SBX_COUNT(layouts); i++)
-        for (size_t n = 0, count = has(prefix, layouts[i].sign) ? names.count : 0; n < count; n++)
+        for (size_t n = 0, count = sbx_exists_in(prefix, layouts[i].sign) ? names.count : 0;
+             n < count; n++)
             if (sbx_matches_one_of(names.items[n], layouts[i].parts))
                 show_part(self, prefix, names.items[n]);
     if (!sbx_equal(programs, prefix))
         hide_private_files(self, programs);
-    if (has(programs, "rustup"))
+    if (sbx_exists_in(programs, "rustup"))
         show_rust(self);
-    if (has(prefix, "installs"))
+    if (sbx_exists_in(prefix, "installs"))
         show_part(self, self->sight->host_home, ".tool-versions");
     SBX_AUTO_FREE char *python = sbx_path_join(programs, "python");
-    if (has(prefix, "pyvenv.cfg"))
+    if (sbx_exists_in(prefix, "pyvenv.cfg"))
         show_program(self, python);
 }
 

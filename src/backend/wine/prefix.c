@@ -88,13 +88,6 @@ static int report_progress(void *context, struct sbx_error *err)
     return sbx_cancel_check(waiting->boot->cancel, err);
 }
 
-/* A power cut must not leave a prefix that looks whole and is not. */
-static int flush_to_disk(const char *folder, struct sbx_error *err)
-{
-    SBX_AUTO_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return fd < 0 || syncfs(fd) < 0 ? sbx_fail_os(err, "write %s", folder) : 0;
-}
-
 static int build(const struct sbx_wine *wine, const struct sbx_boot *boot, const char *path,
                  struct sbx_error *err)
 {
@@ -109,7 +102,7 @@ static int build(const struct sbx_wine *wine, const struct sbx_boot *boot, const
     if (sbx_remove_tree(draft, err) == 0 && sbx_jail_make_folder(draft, err) == 0 &&
         sbx_jail_run(plan, sbx_deadline_in(BUILD_TIMEOUT_MS), report_progress, &waiting, err) ==
             0 &&
-        remove_redistributables(draft, err) == 0 && flush_to_disk(draft, err) == 0 &&
+        remove_redistributables(draft, err) == 0 && sbx_flush_to_disk(draft, err) == 0 &&
         sbx_rename(draft, path, err) == 0)
         return 0;
     sbx_remove_tree(draft, NULL);

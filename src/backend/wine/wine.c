@@ -200,11 +200,8 @@ static int await_display(struct wine_machine *self, struct sbx_error *err)
 
 static int open_socket_pair(int *ours, int *theirs, struct sbx_error *err)
 {
-    int sockets[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) < 0)
-        return sbx_fail_os(err, "create a socket pair");
-    *ours = sockets[0];
-    *theirs = sockets[1];
+    if ((*theirs = sbx_socket_pair(SOCK_STREAM, ours, err)) < 0)
+        return -1;
     struct timeval patience = {STALLED_GUEST_SECONDS};
     return setsockopt(*ours, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) < 0
                ? sbx_fail_os(err, "set up a socket")

@@ -1,6 +1,7 @@
 #include "base/posix/fd.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <string.h>
@@ -36,6 +37,21 @@ int sbx_take_fd(int *fd)
     int taken = *fd;
     *fd = -1;
     return taken;
+}
+
+int sbx_socket_pair(int type, int *ours, struct sbx_error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends) < 0)
+        return sbx_fail_os(err, "create a socket pair");
+    *ours = ends[0];
+    return ends[1];
+}
+
+int sbx_flush_to_disk(const char *folder, struct sbx_error *err)
+{
+    SBX_AUTO_FD int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return fd < 0 || syncfs(fd) < 0 ? sbx_fail_os(err, "write %s", folder) : 0;
 }
 
 static bool wait_for(int fd, short events, int64_t deadline)

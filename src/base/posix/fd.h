@@ -9,6 +9,11 @@
 void sbx_close_fd(int *fd);
 int sbx_take_fd(int *fd);
 
+/* A pair of Unix sockets of that type, both closed on exec. Returns the other end. */
+int sbx_socket_pair(int type, int *ours, struct sbx_error *err);
+/* Writes out the whole file system that holds this folder, so that it survives a power cut. */
+int sbx_flush_to_disk(const char *folder, struct sbx_error *err);
+
 /* Takes the descriptor, also on failure. */
 int sbx_stream_from_fd(int fd, struct sbx_stream **out, struct sbx_error *err);
 /* Likewise for a file opened with O_APPEND: a write that falls short is taken back. */

@@ -98,11 +98,9 @@ int sbx_connect(const char *folder, struct sbx_stream **out, struct sbx_error *e
 /* Returns one end as a descriptor and the other as a stream. */
 static int open_pair(struct sbx_stream **near, struct sbx_error *err)
 {
-    int fds[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds) < 0)
-        return sbx_fail_os(err, "create a socket pair");
-    SBX_AUTO_FD int far = fds[1];
-    return sbx_stream_from_fd(fds[0], near, err) < 0 ? -1 : sbx_take_fd(&far);
+    int ours = -1;
+    SBX_AUTO_FD int far = sbx_socket_pair(SOCK_STREAM, &ours, err);
+    return far < 0 || sbx_stream_from_fd(ours, near, err) < 0 ? -1 : sbx_take_fd(&far);
 }
 
 int sbx_connection_pair(struct sbx_stream *ends[2], struct sbx_error *err)

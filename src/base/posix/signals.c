@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/diversion.h"
 #include "base/posix/process.h"
 #include "base/solo.h"
 #include "base/system.h"
@@ -22,30 +23,11 @@ static sigset_t interrupting_signals(void)
     return signals;
 }
 
-static struct {
-    struct sbx_mutex mutex;
-    bool (*handle)(void *context, int number);
-    void *context;
-} diversion;
-
-void sbx_divert_signals(bool (*handle)(void *context, int number), void *context)
-{
-    SBX_LOCKED(&diversion.mutex);
-    diversion.handle = handle;
-    diversion.context = context;
-}
-
-static bool divert(int number)
-{
-    SBX_LOCKED(&diversion.mutex);
-    return diversion.handle && diversion.handle(diversion.context, number);
-}
-
 static void await_interrupts(void *cancel)
 {
     sigset_t signals = interrupting_signals();
     for (int number = 0; sigwait(&signals, &number) == 0;) {
-        if (divert(number) || number == SIGWINCH)
+        if (sbx_signal_is_diverted(number) || number == SIGWINCH)
             continue;
         if (sbx_cancel_check(cancel, NULL) < 0 || number == SIGQUIT)
             _exit(128 + number);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/diversion.h"
 #include "base/hosted.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -17,28 +18,9 @@ enum {
 
 static struct sbx_cancel *cancel_on_interrupt;
 
-static struct {
-    struct sbx_mutex mutex;
-    bool (*handle)(void *context, int number);
-    void *context;
-} diversion;
-
-void sbx_divert_signals(bool (*handle)(void *context, int number), void *context)
-{
-    SBX_LOCKED(&diversion.mutex);
-    diversion.handle = handle;
-    diversion.context = context;
-}
-
-static bool divert_interrupt(void)
-{
-    SBX_LOCKED(&diversion.mutex);
-    return diversion.handle && diversion.handle(diversion.context, SBX_SIGNAL_INTERRUPT);
-}
-
 static BOOL WINAPI on_console_event(DWORD event)
 {
-    if (event == CTRL_C_EVENT && divert_interrupt())
+    if (event == CTRL_C_EVENT && sbx_signal_is_diverted(SBX_SIGNAL_INTERRUPT))
         return TRUE;
     if (cancel_on_interrupt->requested)
         ExitProcess(INTERRUPTED_STATUS);

@@ -44,15 +44,13 @@ struct leg {
 
 int sbx_link_open(struct sbx_link *link, struct sbx_error *err)
 {
-    int ends[2];
     *link = (struct sbx_link){-1, malloc(BACKLOG_SIZE), .last_heard = sbx_now()};
     if (!link->backlog)
         return sbx_fail_memory(err);
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return sbx_fail_os(err, "create a socket pair");
-    link->near = ends[0];
-    fcntl(link->near, F_SETFL, O_NONBLOCK);
-    return ends[1];
+    int far = sbx_socket_pair(SOCK_STREAM, &link->near, err);
+    if (far >= 0)
+        fcntl(link->near, F_SETFL, O_NONBLOCK);
+    return far;
 }
 
 void sbx_link_close(struct sbx_link *link)
