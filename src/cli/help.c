@@ -9,6 +9,7 @@
 
 enum {
     WIDTH = 100,
+    COMMAND_COLUMN = 21,
     HELP_COLUMN = 28
 };
 
@@ -48,6 +49,8 @@ static void add_command(struct sbx_buf *out, const struct sbx_op *op)
 {
     sbx_buf_add_text(out, "Usage: ");
     sbx_add_usage(out, op);
+    if (op->other_name)
+        sbx_buf_printf(out, "\n   or: sbx %s …", op->other_name);
     sbx_buf_printf(out, "\n\n%s.\n", op->summary);
     if (op->details)
         add_wrapped(out, 0, op->details);
@@ -59,6 +62,13 @@ static void add_command(struct sbx_buf *out, const struct sbx_op *op)
         sbx_buf_printf(out, "  %s\n", *example);
 }
 
+static void add_summary(struct sbx_buf *out, const struct sbx_op *op)
+{
+    SBX_AUTO_FREE char *names =
+        op->other_name ? sbx_format("%s, %s", op->name, op->other_name) : NULL;
+    add_row(out, COMMAND_COLUMN, names ? names : op->name, op->summary);
+}
+
 static void add_overview(struct sbx_buf *out)
 {
     sbx_buf_printf(out, "%s\n\nUsage: sbx COMMAND [OPTIONS]\n", sbx_about_sbx);
@@ -67,7 +77,7 @@ static void add_overview(struct sbx_buf *out)
         const struct sbx_op *op = NULL;
         for (size_t i = 0; (op = sbx_command_at(i)); i++)
             if (op->group == group)
-                add_row(out, 15, op->name, op->summary);
+                add_summary(out, op);
     }
     sbx_buf_add_text(
         out, "\nExamples:\n  sbx run build/app.exe\n  sbx help run\n  sbx help settings\n\n");

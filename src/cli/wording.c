@@ -7,9 +7,9 @@ const char sbx_about_sbx[] =
     "sbx gives you throwaway machines: boot a clean one, run a build in it, keep the evidence.";
 
 const char sbx_about_every_command[] =
-    "Every command takes --json, which prints one JSON object, and --help. A duration T is "
-    "seconds, or carries a unit: 500ms, 5m. Exit status: 0 passed or done, 1 failed or not there, "
-    "2 wrong usage, 3 inconclusive, 125 sbx itself failed.";
+    "Every command takes --help; --json, which prints one JSON object; and --server URL|NAME, to "
+    "work through a server. A duration T is seconds, or carries a unit: 500ms, 5m. Exit status: 0 "
+    "passed or done, 1 failed or not there, 2 wrong usage, 3 inconclusive, 125 sbx itself failed.";
 
 const char sbx_about_settings[] =
     "Flags override the environment, which overrides your config.yaml (in ~/.config/sbx or "
@@ -20,8 +20,11 @@ const char *sbx_group_title(size_t group)
 {
     static const char *const titles[] = {
         [SBX_GROUP_TESTING] = "Test an app",
+        [SBX_GROUP_COMMANDS] = "Run commands on a project, with undo",
         [SBX_GROUP_SANDBOXES] = "Keep a sandbox running",
         [SBX_GROUP_INSIDE] = "Work in it",
+        [SBX_GROUP_OVERSIGHT] = "Oversee it",
+        [SBX_GROUP_SERVING] = "Serve agents and teams",
         [SBX_GROUP_HOUSEKEEPING] = "Set up and tidy",
     };
     return group < SBX_COUNT(titles) ? titles[group] : NULL;

@@ -21,7 +21,7 @@ static int serve(const struct sbx_request *request, json_t **result, struct sbx_
 
 const struct sbx_op sbx_command_mcp = {
     .name = "mcp",
-    .group = SBX_GROUP_HOUSEKEEPING,
+    .group = SBX_GROUP_SERVING,
     .summary = "Serve sandboxes to an AI agent, over the Model Context Protocol",
     .details = "An MCP client starts this and talks to it on stdin and stdout. The program "
                "sandbox-mcp is the same. Sandboxes that the client starts end when it disconnects.",

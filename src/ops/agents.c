@@ -87,7 +87,7 @@ static void render_list(const json_t *result, struct sbx_buf *out)
 
 const struct sbx_op sbx_op_agent_list = {
     .name = "agent list",
-    .group = SBX_GROUP_HOUSEKEEPING,
+    .group = SBX_GROUP_COMMANDS,
     .summary = "List the coding agents that can run in a sandbox, and what each needs",
     .examples = SBX_EXAMPLES("sbx agent list"),
     .audience = SBX_FOR_AGENTS,
@@ -299,7 +299,7 @@ static int status_of_run(const json_t *result)
 
 const struct sbx_op sbx_op_agent_run = {
     .name = "agent run",
-    .group = SBX_GROUP_SANDBOXES,
+    .group = SBX_GROUP_COMMANDS,
     .summary =
         "Run a coding agent on the current folder, in a sandbox that keeps its changes apart",
     .details =

@@ -79,7 +79,7 @@ static void render_list(const json_t *result, struct sbx_buf *out)
 
 const struct sbx_op sbx_op_approvals = {
     .name = "approvals",
-    .group = SBX_GROUP_INSIDE,
+    .group = SBX_GROUP_OVERSIGHT,
     .summary = "List the high-risk commands that need your approval",
     .details = "Such a command waits only while somebody is listening. Otherwise it is refused at "
                "once, and stays on this list for an hour.",
@@ -122,7 +122,7 @@ static void render_decision(const json_t *result, struct sbx_buf *out)
 
 const struct sbx_op sbx_op_approve = {
     .name = "approve",
-    .group = SBX_GROUP_INSIDE,
+    .group = SBX_GROUP_OVERSIGHT,
     .summary = "Let a high-risk command run, once",
     .details = "One that is waiting goes on. One that was refused passes the next time that it is "
                "run with the same words, folder and environment.",
@@ -136,7 +136,7 @@ const struct sbx_op sbx_op_approve = {
 
 const struct sbx_op sbx_op_deny = {
     .name = "deny",
-    .group = SBX_GROUP_INSIDE,
+    .group = SBX_GROUP_OVERSIGHT,
     .summary = "Refuse a high-risk command",
     .examples = SBX_EXAMPLES("sbx deny 3fa9c1d2"),
     .params = SBX_PARAMS(&id),

@@ -183,7 +183,7 @@ static void render_changes(const json_t *result, struct sbx_buf *out)
 
 const struct sbx_op sbx_op_changes = {
     .name = "changes",
-    .group = SBX_GROUP_INSIDE,
+    .group = SBX_GROUP_COMMANDS,
     .summary = "List what a sandbox changed in its workspace",
     .details = "It marks what apply would hold back, and what the host or another child has "
                "changed too. Nothing "
@@ -280,7 +280,7 @@ static int status_of_apply(const json_t *result)
 
 const struct sbx_op sbx_op_apply = {
     .name = "apply",
-    .group = SBX_GROUP_INSIDE,
+    .group = SBX_GROUP_COMMANDS,
     .summary = "Bring a sandbox's changes to the host",
     .details = "It writes nothing if the host has changed one of the paths since the sandbox saw "
                "it. Commits arrive under refs/sbx/. It holds back ignored files until --ignored, "

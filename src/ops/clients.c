@@ -59,7 +59,7 @@ static void render_config(const json_t *result, struct sbx_buf *out)
 
 const struct sbx_op sbx_op_mcp_config = {
     .name = "mcp config",
-    .group = SBX_GROUP_HOUSEKEEPING,
+    .group = SBX_GROUP_SERVING,
     .summary = "Print the MCP server's entry for a client's configuration",
     .details = "Without a client it prints the form that most of them read. With --json it also "
                "names the file where the entry belongs.",
@@ -183,7 +183,7 @@ static int status_of_install(const json_t *result)
 
 const struct sbx_op sbx_op_mcp_install = {
     .name = "mcp install",
-    .group = SBX_GROUP_HOUSEKEEPING,
+    .group = SBX_GROUP_SERVING,
     .summary = "Add the MCP server and the agent skill to the clients on this machine",
     .details = "Without a client it sets up each one that it finds. It keeps other entries, "
                "comments, an existing `sandbox` entry and a skill that you changed. SANDBOX_URL "

@@ -223,7 +223,7 @@ static int check_set_server(const json_t *args, struct sbx_error *err)
 
 const struct sbx_op sbx_op_config_set_server = {
     .name = "config set-server",
-    .group = SBX_GROUP_HOUSEKEEPING,
+    .group = SBX_GROUP_SERVING,
     .summary = "Give a server a name for --server, and keep its token",
     .details =
         "Names and tokens are kept in a folder that only you can enter, apart from "

@@ -76,7 +76,7 @@ static void render_events(const json_t *result, struct sbx_buf *out)
 
 const struct sbx_op sbx_op_events = {
     .name = "events",
-    .group = SBX_GROUP_INSIDE,
+    .group = SBX_GROUP_OVERSIGHT,
     .summary = "Show a sandbox's audit log, or wait for its next entries",
     .details = "It gives up to 1000 at a time. The sandbox may have ended.",
     .examples = SBX_EXAMPLES("sbx events", "sbx events --after 12 --timeout 1m --json"),

@@ -204,7 +204,8 @@ const struct sbx_op sbx_op_create = {
     .examples = SBX_EXAMPLES("sbx create --workspace . --name work",
                              "sbx create --workspace . --preset node-dev -- npm run dev"),
     .params = SBX_PARAMS(&startup, &sbx_param_name, &sbx_param_ttl, &sbx_param_parent,
-                         &sbx_param_exposures, SBX_SPEC_PARAMS, COMMON_PARAMS, &sbx_param_no_wait),
+                         &sbx_param_exposures, SBX_SPEC_PARAMS, COMMON_PARAMS, &sbx_param_no_gpu,
+                         &sbx_param_minimized, &sbx_param_queue, &sbx_param_no_wait),
     .audience = SBX_FOR_AGENTS,
     .check = sbx_check_exposures,
     .run = create,
@@ -327,7 +328,7 @@ static int status_of_job(const json_t *result)
 
 const struct sbx_op sbx_op_job = {
     .name = "job",
-    .group = SBX_GROUP_SANDBOXES,
+    .group = SBX_GROUP_COMMANDS,
     .summary = "Run one command on the current folder, in a sandbox that keeps its changes apart",
     .details = "The command sees the folder at its own path, your tools, and an empty home folder; "
                "on a desktop backend, a copy of the tracked and unignored files. "

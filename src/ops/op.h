@@ -40,8 +40,11 @@ struct sbx_request {
 
 enum sbx_op_group {
     SBX_GROUP_TESTING,
+    SBX_GROUP_COMMANDS,
     SBX_GROUP_SANDBOXES,
     SBX_GROUP_INSIDE,
+    SBX_GROUP_OVERSIGHT,
+    SBX_GROUP_SERVING,
     SBX_GROUP_HOUSEKEEPING
 };
 

@@ -95,7 +95,7 @@ static void render_log(const json_t *result, struct sbx_buf *out)
 
 const struct sbx_op sbx_op_log = {
     .name = "log",
-    .group = SBX_GROUP_INSIDE,
+    .group = SBX_GROUP_OVERSIGHT,
     .summary = "Show every command that a sandbox was given, and what came of it",
     .details = "The sandbox may have ended, or crashed. With none running, this folder's latest is "
                "meant. --json has more of each command's output.",
@@ -147,7 +147,7 @@ static void render_eval(const json_t *result, struct sbx_buf *out)
 
 const struct sbx_op sbx_op_eval = {
     .name = "eval",
-    .group = SBX_GROUP_INSIDE,
+    .group = SBX_GROUP_OVERSIGHT,
     .summary = "Sum up a sandbox's commands, risks and traffic, with anomalies and a verdict",
     .details =
         "The verdict is clean, review-recommended, suspicious or blocked, and does not change "

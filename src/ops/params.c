@@ -6,7 +6,7 @@ const struct sbx_param sbx_param_sandbox = {"sandbox", "ID|NAME",
                                             .audience = SBX_FOR_AGENTS};
 const struct sbx_param sbx_param_backend = {"backend",
                                             "NAME",
-                                            "The kind of machine",
+                                            "The kind of machine (also --provider)",
                                             {SBX_CHOICE, sbx_backend_choices},
                                             .audience = SBX_FOR_AGENTS,
                                             .other_name = "provider"};

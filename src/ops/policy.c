@@ -40,9 +40,10 @@ const struct sbx_param sbx_params_policy[] = {
      .audience = SBX_FOR_AGENTS},
     {"memory_mib",
      "N",
-     "Memory limit",
+     "Memory limit; also --memory",
      {SBX_INTEGER, .least = 1, .most = 1 << 24},
-     .audience = SBX_FOR_AGENTS},
+     .audience = SBX_FOR_AGENTS,
+     .other_name = "memory"},
     {"disk_mib",
      "N",
      "Disk limit",
@@ -150,7 +151,7 @@ static void render_presets(const json_t *result, struct sbx_buf *out)
 
 const struct sbx_op sbx_op_presets = {
     .name = "presets",
-    .group = SBX_GROUP_HOUSEKEEPING,
+    .group = SBX_GROUP_COMMANDS,
     .summary = "List the sets of rules that --preset takes",
     .details = "Several presets together show all that any of them shows, and forbid all that any "
                "forbids. Your own go under `presets` in config.yaml.",

@@ -89,8 +89,8 @@ static int make_boot_arguments(const struct sbx_op *op, const struct sbx_context
         return sbx_hint(err, "leave --no-wait out");
     }
     json_object_update(out, json_object_get(order, "arguments"));
-    json_object_update_new(out,
-                           sbx_pick_args(args, (const char *[]){"command", "command_line", "exposures", NULL}));
+    json_object_update_new(
+        out, sbx_pick_args(args, (const char *[]){"command", "command_line", "exposures", NULL}));
     return 0;
 }
 
@@ -170,7 +170,7 @@ static int status_of_operation(const json_t *result)
 
 const struct sbx_op sbx_op_wait = {
     .name = "wait",
-    .group = SBX_GROUP_SANDBOXES,
+    .group = SBX_GROUP_SERVING,
     .summary = "Wait for an operation that --no-wait began on a server",
     .details = "It shows the command's result and exits with its status; with 1 if the operation "
                "failed without one, or has not ended in time.",

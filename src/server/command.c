@@ -54,7 +54,7 @@ static int serve(const struct sbx_request *request, json_t **result, struct sbx_
 
 const struct sbx_op sbx_command_serve = {
     .name = "serve",
-    .group = SBX_GROUP_HOUSEKEEPING,
+    .group = SBX_GROUP_SERVING,
     .summary = "Serve this machine's sandboxes to a team, over HTTP",
     .details = "Callers need a token from `sbx token create`. It says on stdout where it listens, "
                "and logs JSON lines on stderr. Sandboxes outlive it, and the next server adopts "

@@ -103,7 +103,7 @@ static void render_created(const json_t *result, struct sbx_buf *out)
 
 const struct sbx_op sbx_command_token_create = {
     .name = "token create",
-    .group = SBX_GROUP_HOUSEKEEPING,
+    .group = SBX_GROUP_SERVING,
     .summary = "Make a token for this machine's server",
     .details = "It is printed this once, and works at once. Run this as the user who runs the "
                "server, with the same SBX_HOME.",
@@ -145,7 +145,7 @@ static void render_list(const json_t *result, struct sbx_buf *out)
 
 const struct sbx_op sbx_command_token_list = {
     .name = "token list",
-    .group = SBX_GROUP_HOUSEKEEPING,
+    .group = SBX_GROUP_SERVING,
     .summary = "List the tokens of this machine's server",
     .examples = SBX_EXAMPLES("sbx token list"),
     .run = list,
@@ -177,7 +177,7 @@ static void render_revoked(const json_t *result, struct sbx_buf *out)
 
 const struct sbx_op sbx_command_token_revoke = {
     .name = "token revoke",
-    .group = SBX_GROUP_HOUSEKEEPING,
+    .group = SBX_GROUP_SERVING,
     .summary = "Have this machine's server refuse a token from now on",
     .details = "The tenant's sandboxes keep running.",
     .examples = SBX_EXAMPLES("sbx token revoke tok-5f0c91d2"),

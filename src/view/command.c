@@ -176,7 +176,7 @@ static const struct sbx_param port = {"port",
 
 const struct sbx_op sbx_command_view = {
     .name = "view",
-    .group = SBX_GROUP_SANDBOXES,
+    .group = SBX_GROUP_OVERSIGHT,
     .summary = "Watch your sandboxes in a browser: screens, actions, approvals and reports",
     .details = "It prints an address on the loopback, with a token that is good until it is "
                "interrupted. With a server set, it gives the address of that server's view.",

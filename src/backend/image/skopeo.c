@@ -162,7 +162,7 @@ static int start_in_jail(struct run *self, const char *draft, const int outputs[
 static int add_jail_words(struct run *self, const char *skopeo, struct sbx_error *err)
 {
     return sbx_names_add_all(
-        self,
+        &self->argv,
         LIST(SHOWN("/etc/containers/policy.json"), SHOWN("/etc/containers/registries.d"),
              SHOWN("/etc/containers/registries.conf"), SHOWN("/etc/containers/registries.conf.d"),
              SHOWN("/etc/pki/ca-trust"), SHOWN("/etc/pki/containers"), SHOWN(skopeo), "--tmpfs",
