@@ -8,6 +8,7 @@ import pytest
 from harness import ROOT, SBX
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+LINK = r"""(?:\]\(|<img src=")(?!https?:)([^)#"]*)#?([^)"]*)"""
 SKILL = ROOT / "skills/sbx/SKILL.md"
 
 
@@ -18,7 +19,7 @@ def anchors_of(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for name, anchor in re.findall(LINK, page.read_text()):
         target = page.parent / name if name else page
         assert target.exists()
         assert not anchor or anchor in anchors_of(target)
@@ -44,7 +45,8 @@ def lines_of_code(page):
 
 def commands_in(line):
     """The arguments of each call of sbx in a line for a shell."""
-    if not re.search(r"(^|[ /(])sbx(\.exe)? [a-z-]", line) or line.startswith("Usage:"):
+    is_diagram = "─" in line
+    if is_diagram or not re.search(r"(^|[ /(])sbx(\.exe)? [a-z-]", line):
         return
     lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
