@@ -3,7 +3,7 @@
 import subprocess
 from typing import Iterator
 
-from measure import Figure, Sbx, medians, milliseconds
+from measure import ROUNDS, Figure, Sbx, medians, milliseconds
 
 FILES = 10_000
 CHANGE = f"for n in $(seq 0 {FILES - 1}); do echo changed >> $((n / 100))/$n; done"
@@ -32,5 +32,5 @@ def fork(sbx: Sbx) -> Iterator[Figure]:
         sbx("stop", "--sandbox", parent["sandbox"])
         return time
 
-    copied, forked = medians(copying, forking, rounds=5)
+    copied, forked = medians(copying, forking, rounds=min(ROUNDS, 5))
     yield Figure("fork, 10,000 changed files", forked, "ms", 0.2, copied, "cp -a")

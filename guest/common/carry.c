@@ -1,7 +1,9 @@
 /* A workspace that is carried in, and whose changes are carried back (wire/cargo.h).
  *
  * Each request for changes takes a new look at all files. The host says which look it has seen
- * last, so an answer that was lost is simply part of the next. */
+ * last, so an answer that was lost is simply part of the next.
+ *
+ * A checkpoint or a fork replaces the guest. What it knows reaches the next one in a file. */
 #include <string.h>
 
 #include "base/path.h"
@@ -30,11 +32,14 @@ enum {
     COARSEST_TICK_NS = 50000000
 };
 
+static const char will_name[] = ".sbx-carried.json";
+
 static struct {
     struct sbx_mutex mutex;
     char *folder;
     json_t *known;
     int64_t looks;
+    bool is_leaving; /* so the file must follow each look that is still asked for */
 } carried;
 
 static int64_t field(const json_t *entry, size_t which)
@@ -102,13 +107,17 @@ static int look_in(const struct sbx_folder *folder, const char *path, int depth,
     return sbx_cancel_check(cancel, err);
 }
 
+static char *in_home(const char *name)
+{
+    SBX_AUTO_FREE char *home = sbx_environment(sbx_has_windows_names ? "USERPROFILE" : "HOME");
+    return sbx_path_join(home, name);
+}
+
 static int place(struct sbx_cargo_stream *cargo, const struct sbx_cargo_record *record,
                  struct sbx_error *err)
 {
     bool is_at_home = sbx_starts_with(record->path, "~/");
-    SBX_AUTO_FREE char *home = sbx_environment(sbx_has_windows_names ? "USERPROFILE" : "HOME");
-    SBX_AUTO_FREE char *path =
-        is_at_home ? sbx_path_join(home, record->path + 2) : sbx_copy(record->path);
+    SBX_AUTO_FREE char *path = is_at_home ? in_home(record->path + 2) : sbx_copy(record->path);
     SBX_AUTO_FREE char *parent = sbx_path_parent(path);
     SBX_AUTO_FOLDER struct sbx_folder folder = SBX_NO_FOLDER;
     if (sbx_make_folders(parent, err) < 0)
@@ -189,6 +198,14 @@ static int load(struct sbx_cargo_stream *cargo, struct sbx_cursor *cursor, const
     return sbx_cargo_write(cargo, (struct sbx_cargo_record){SBX_CARGO_STRANDED, path}, err);
 }
 
+static int write_will(struct sbx_error *err)
+{
+    SBX_AUTO_FREE char *file = in_home(will_name);
+    SBX_AUTO_JSON json_t *will = json_pack("{s:s, s:O, s:I}", "folder", carried.folder, "known",
+                                           carried.known, "looks", (json_int_t)carried.looks);
+    return will ? sbx_json_write_file(file, will, err) : sbx_fail_memory(err);
+}
+
 int guest_carry_back(struct sbx_call *call, const json_t *params, json_t **result,
                      struct sbx_error *err)
 {
@@ -216,7 +233,50 @@ int guest_carry_back(struct sbx_call *call, const json_t *params, json_t **resul
     for (size_t i = 0; i < paths.count; i++)
         if (load(&cargo, &cursor, paths.items[i], err) < 0)
             return -1;
+    if (carried.is_leaving && write_will(err) < 0)
+        return -1;
     return sbx_cargo_write(
         &cargo, (struct sbx_cargo_record){SBX_CARGO_END, "", .number = (uint64_t)carried.looks},
         err);
+}
+
+int guest_carry_leave(struct sbx_call *call, const json_t *params, json_t **result,
+                      struct sbx_error *err)
+{
+    (void)call, (void)params, (void)result;
+    SBX_LOCKED(&carried.mutex);
+    if (!carried.known)
+        return sbx_fail(err, SBX_CONFLICT, "no workspace was carried into the sandbox");
+    carried.is_leaving = true;
+    return write_will(err);
+}
+
+/* The folder itself may be the current one. */
+static int empty_folder(const char *path, struct sbx_error *err)
+{
+    SBX_AUTO_NAMES struct sbx_names names = {0};
+    if (sbx_exists(path) && sbx_list_folder(path, &names, err) < 0)
+        return -1;
+    for (size_t i = 0; i < names.count; i++) {
+        SBX_AUTO_FREE char *inner = sbx_path_join(path, names.items[i]);
+        if (sbx_remove_tree(inner, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int guest_carry_resume(struct sbx_call *call, const json_t *params, json_t **result,
+                       struct sbx_error *err)
+{
+    (void)call, (void)result;
+    SBX_LOCKED(&carried.mutex);
+    SBX_AUTO_FREE char *file = in_home(will_name);
+    SBX_AUTO_JSON json_t *will = NULL;
+    if (sbx_json_read_file(file, &will, err) < 0 || sbx_remove_tree(file, err) < 0)
+        return -1;
+    if (!sbx_json_bool(params, "keeps"))
+        return empty_folder(sbx_json_text(will, "folder"), err);
+    carried.known = json_incref(json_object_get(will, "known"));
+    carried.looks = sbx_json_int(will, "looks", 0);
+    return (carried.folder = sbx_copy(sbx_json_text(will, "folder"))) ? 0 : sbx_fail_memory(err);
 }

@@ -11,3 +11,5 @@ guest_method guest_push;
 guest_method guest_pull;
 guest_method guest_carry_in;
 guest_method guest_carry_back;
+guest_method guest_carry_leave;
+guest_method guest_carry_resume;

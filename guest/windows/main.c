@@ -54,6 +54,8 @@ static const struct {
     {"pull", guest_pull},
     {"carry_in", guest_carry_in},
     {"carry_back", guest_carry_back},
+    {"carry_leave", guest_carry_leave},
+    {"carry_resume", guest_carry_resume},
     {"exec", guest_exec},
     {"launch", guest_launch},
     {"process", guest_process},

@@ -64,9 +64,8 @@ static void begin(struct reading *self, const json_t *entry)
     SBX_AUTO_BUF struct sbx_buf command = {0};
     sbx_buf_add_command(&command, request);
     json_t *action = json_pack(
-        "{s:I, s:s, s:n, s:s?, s:o, s:n, s:[], s:b, s:s, s:n, s:n, s:n, s:s, s:s, s:b, s:n, s:[], "
-        "s:[],"
-        " s:n, s:[], s:[]}",
+        "{s:I, s:s, s:n, s:s?, s:o, s:n, s:[], s:b, s:s, s:n, s:n, s:n, s:s, s:s, s:b, s:n, s:[],"
+        " s:[], s:n, s:[], s:[]}",
         "number", (json_int_t)json_array_size(self->actions) + 1, "time",
         sbx_json_text(entry, "time"), "by", "agent_id",
         sbx_json_string(json_object_get(self->record, "policy"), "agent_id"), "command",
@@ -155,6 +154,19 @@ static void end_in_background(struct reading *self, const json_t *entry)
     json_array_remove(self->running, place);
 }
 
+/* A checkpoint or a fork ends every process, and the next machine uses their ids anew. */
+static void end_all_in_background(struct reading *self, const json_t *entry)
+{
+    for (size_t i = json_array_size(self->running); i-- > 0;) {
+        json_t *action = json_array_get(self->running, i);
+        if (!json_object_get(action, "pid"))
+            continue;
+        set_duration(action, entry);
+        sbx_json_set_text(action, "status", "ended");
+        json_array_remove(self->running, i);
+    }
+}
+
 static void note_approval(struct reading *self, const json_t *entry)
 {
     json_t *action = json_array_get(self->running, find_running(self, entry, "number"));
@@ -211,6 +223,8 @@ json_t *sbx_actions_of(const json_t *record, const json_t *entries, bool is_live
             end(&self, item);
         else if (sbx_equal(event, "guest_process_exited"))
             end_in_background(&self, item);
+        else if (sbx_equal(event, "sealing"))
+            end_all_in_background(&self, item);
         else if (sbx_equal(event, "approval"))
             note_approval(&self, item);
         else

@@ -20,7 +20,7 @@ enum {
 
 /* Of the classifier's rules below high, these are anomalies too. */
 static const char suspicious_rules[] = "data_exfiltration|privilege_escalation|agent_settings";
-static const char notable_rules[] = "recursive_delete|shell_profile|publish";
+static const char notable_rules[] = "recursive_delete|shell_profile|publish|fork_bomb";
 
 static const char familiar[] =
     /* Shells' own words */

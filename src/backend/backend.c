@@ -42,6 +42,11 @@ int sbx_backend_find_for_commands(const char *name, const struct sbx_backend **o
     return sbx_hint(err, "`sbx start` gives a desktop, and `sbx exec` runs commands there");
 }
 
+bool sbx_backend_mounts_workspace(const struct sbx_backend *backend)
+{
+    return backend->takes_policy && !backend->is_elsewhere;
+}
+
 int sbx_backend_check_seals(const struct sbx_backend *backend, struct sbx_error *err)
 {
     if (backend->seal)

@@ -125,6 +125,10 @@ struct sbx_backend {
                 struct sbx_error *err);
     /* What layers would lie on today, which must be an origin's `base`. NULL if there is none. */
     char *(*name_base)(void);
+    /* Keeps in the cache what an origin's layers lie on, for as long as the path `holder` exists.
+     */
+    int (*hold_base)(const char *cache, const json_t *origin, const char *holder,
+                     struct sbx_error *err);
     /* The end of its log, to explain a guest that died. */
     void (*add_last_words)(struct sbx_machine *machine, struct sbx_buf *out);
     /* What to do about the last words of a machine that did not boot, or NULL. */
@@ -169,6 +173,9 @@ int sbx_backend_find_for_commands(const char *name, const struct sbx_backend **o
 /* Refuses a spec that the backend or this host would have to weaken. */
 int sbx_backend_admit(const struct sbx_backend *backend, struct sbx_spec *spec,
                       struct sbx_error *err);
+
+/* Otherwise it is carried in (workspace/carried.h). */
+bool sbx_backend_mounts_workspace(const struct sbx_backend *backend);
 
 int sbx_backend_check_seals(const struct sbx_backend *backend, struct sbx_error *err);
 

@@ -134,9 +134,13 @@ int sbx_evaluate_run(const char *home, const char *id, json_t **evaluation, stru
     SBX_AUTO_JSON json_t *record = sbx_state_read_record(home, id);
     if (sbx_state_list_runs(home, &ids, err) < 0)
         return -1;
-    for (size_t i = 0; i < ids.count; i++)
-        if (agent_of(record) || strcmp(ids.items[i], id) > 0) /* a child is younger */
-            json_array_append_new(records, sbx_state_read_record(home, ids.items[i]));
+    /* A child is younger. Older runs matter only as an agent's earlier ones. */
+    bool has_agent = false;
+    for (size_t i = ids.count; i-- > 0 && (has_agent || strcmp(ids.items[i], id) >= 0);) {
+        json_t *other = sbx_state_read_record(home, ids.items[i]);
+        has_agent |= agent_of(other) != NULL;
+        json_array_insert_new(records, 0, other);
+    }
     return evaluate(&(struct archive){home, records}, record, 0, evaluation, err);
 }
 

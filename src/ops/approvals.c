@@ -1,5 +1,6 @@
 /* approvals, approve and deny */
 #include "sandbox/approvals.h"
+#include "base/hosted.h"
 #include "base/text.h"
 #include "ops/table.h"
 #include "report/oversight.h"
@@ -17,7 +18,7 @@ static const struct sbx_param id = {"id", "ID", "As `sbx approvals` gives it",
 static void tell(const struct sbx_context *context, const struct sbx_buf *text)
 {
     struct sbx_stream *errors = sbx_standard_stream(SBX_STDERR);
-    if (context->audience == SBX_FOR_LOCAL)
+    if (context->audience == SBX_FOR_LOCAL && !sbx_hosted_executable())
         errors->write(errors, sbx_buf_text(text), text->size, NULL);
 }
 

@@ -1,6 +1,7 @@
 /* checkpoint and fork */
 #include "sandbox/checkpoints.h"
 #include "base/text.h"
+#include "flow/carry.h"
 #include "ops/policy.h"
 #include "ops/table.h"
 #include "report/terminal.h"
@@ -38,12 +39,15 @@ static const struct sbx_param network = {"network",
                                          {SBX_CHOICE, sbx_network_choices},
                                          .audience = SBX_FOR_AGENTS};
 
-static json_t *describe_sealing(const json_t *origin)
+/* `of_cargo` is what to say of a workspace that was copied in. */
+static json_t *describe_sealing(const json_t *origin, const char *of_cargo)
 {
     json_t *notes =
         json_pack("[s]", "The sandbox's processes were ended; it goes on with its files.");
     const char *folder = sbx_json_string(json_object_get(origin, "workspace"), "source");
-    if (folder)
+    if (json_object_get(origin, "cargo"))
+        json_array_append_new(notes, json_string(of_cargo));
+    else if (folder)
         json_array_append_new(
             notes, sbx_json_format("The host's %s is not frozen: edits there still show through.",
                                    folder));
@@ -68,9 +72,10 @@ static int save(const struct sbx_request *request, json_t **result, struct sbx_e
         sbx_call_finish(call, NULL, err) < 0 ||
         sbx_checkpoint_save(context, session, chosen, origin, &saved, err) < 0)
         return -1;
+    json_t *notes = describe_sealing(
+        origin, "Its workspace is left out: each sandbox from it gets a new copy of the project.");
     return sbx_json_give(json_pack("{s:s, s:s, s:o, s:o}", "sandbox", session->id, "backend",
-                                   session->backend->name, "checkpoint", saved, "notes",
-                                   describe_sealing(origin)),
+                                   session->backend->name, "checkpoint", saved, "notes", notes),
                          result, err);
 }
 
@@ -188,6 +193,26 @@ static int check_name(const char *home, const char *called, struct sbx_error *er
     return sbx_hint(err, "pick another name, or run `sbx stop --sandbox %s`", called);
 }
 
+/* A guest that has been given a file cannot be kept from it. */
+static int check_cargo_fits(const char *home, const struct sbx_session *parent, const json_t *plan,
+                            struct sbx_error *err)
+{
+    static const char *const fixed[] = {"deny", "deny_names", "workspace_mode"};
+    if (!sbx_workspace_is_carried(parent->folder))
+        return 0;
+    SBX_AUTO_JSON json_t *record = sbx_state_read_record(home, parent->id);
+    for (size_t i = 0; i < SBX_COUNT(fixed); i++) {
+        if (json_equal(json_object_get(json_object_get(record, "policy"), fixed[i]),
+                       json_object_get(json_object_get(plan, "policy"), fixed[i])))
+            continue;
+        sbx_fail(err, SBX_UNSUPPORTED,
+                 "on the %s backend, a fork has all of its parent's workspace",
+                 parent->backend->name);
+        return sbx_hint(err, "`sbx create --parent` copies the project anew, and can deny more");
+    }
+    return 0;
+}
+
 /* Whatever can be refused is refused here, before the parent's processes end. */
 static int plan_litter(const struct sbx_request *request, struct litter *litter,
                        struct sbx_error *err)
@@ -197,7 +222,8 @@ static int plan_litter(const struct sbx_request *request, struct litter *litter,
     size_t wanted = (size_t)sbx_json_int(request->args, "count", 1);
     SBX_AUTO_JSON json_t *plan = NULL;
     if (sbx_backend_check_seals(request->session->backend, err) < 0 ||
-        sbx_plan_child(request->context, request->session, request->args, &plan, err) < 0)
+        sbx_plan_child(request->context, request->session, request->args, &plan, err) < 0 ||
+        check_cargo_fits(home, request->session, plan, err) < 0)
         return -1;
     if (!(litter->births = calloc(wanted, sizeof *litter->births)))
         return sbx_fail_memory(err);
@@ -241,19 +267,41 @@ static int boot_litter(struct litter *litter, const json_t *origin, struct sbx_e
     return status;
 }
 
+/* What changes after this is found by each fork's own guest. */
+static int seal_cargo(struct sbx_session *parent, json_t **sealed, struct sbx_error *err)
+{
+    if (!sbx_workspace_is_carried(parent->folder))
+        return 0;
+    return sbx_carry_back(parent, NULL, err) < 0 ? -1
+                                                 : sbx_carried_seal(parent->folder, sealed, err);
+}
+
+static int share_cargo(const char *home, const struct litter *litter, const json_t *sealed,
+                       struct sbx_error *err)
+{
+    for (size_t i = 0; sealed && i < litter->count; i++)
+        if (sbx_carried_inherit(home, sealed, litter->births[i].session->folder, err) < 0)
+            return sbx_fail_within(err, "no fork was made");
+    return 0;
+}
+
 static int fork_sandbox(const struct sbx_request *request, json_t **result, struct sbx_error *err)
 {
     SBX_AUTO(litter_free) struct litter litter = {0};
     SBX_AUTO_CALL struct sbx_call *sealing = NULL;
     SBX_AUTO_JSON json_t *origin = NULL;
+    SBX_AUTO_JSON json_t *cargo = NULL;
     SBX_AUTO_JSON json_t *forks = json_array();
+    const char *home = sbx_config_text(request->context->config, SBX_SET_HOME);
     if (plan_litter(request, &litter, err) < 0)
         return -1;
     sbx_progress(request->context, "sealing its files");
-    if (sbx_session_seal(request->session, &sealing, &origin, err) < 0)
+    if (seal_cargo(request->session, &cargo, err) < 0 ||
+        sbx_session_seal(request->session, &sealing, &origin, err) < 0)
         return -1;
     sbx_progress(request->context, "booting the forks");
-    if (boot_litter(&litter, origin, err) < 0 || sbx_call_finish(sealing, NULL, err) < 0)
+    if (boot_litter(&litter, origin, err) < 0 || share_cargo(home, &litter, cargo, err) < 0 ||
+        sbx_call_finish(sealing, NULL, err) < 0)
         return -1;
     for (size_t i = 0; i < litter.count; i++) {
         struct sbx_session *session = litter.births[i].session;
@@ -262,7 +310,8 @@ static int fork_sandbox(const struct sbx_request *request, json_t **result, stru
             return -1;
         json_array_append(forks, session->status);
     }
-    json_t *notes = describe_sealing(origin);
+    json_t *notes = describe_sealing(
+        origin, "The forks have its copy of the project, and not your edits since.");
     if (json_array_size(json_object_get(json_object_get(litter.births->plan, "policy"), "rw")))
         json_array_append_new(notes, json_string("All of them write to the same --rw paths."));
     return sbx_json_give(json_pack("{s:O, s:o}", "sandboxes", forks, "notes", notes), result, err);

@@ -60,6 +60,21 @@ static int read_workspaces_settings(const json_t *args, struct sbx_config *confi
                : 0;
 }
 
+static int boot_with_files(const struct sbx_context *context, const struct sbx_backend *backend,
+                           const json_t *plan, struct sbx_session **out, struct sbx_error *err)
+{
+    const json_t *policy = json_object_get(plan, "policy");
+    SBX_AUTO_CARGO struct sbx_cargo *cargo = NULL;
+    SBX_AUTO_SESSION struct sbx_session *session = NULL;
+    if ((policy && !sbx_backend_mounts_workspace(backend) &&
+         sbx_carry_survey(context, policy, !backend->is_posix, &cargo, err) < 0) ||
+        sbx_session_boot(context, plan, &session, err) < 0 ||
+        sbx_carry_in(context, session, cargo, err) < 0)
+        return -1;
+    *out = SBX_TAKE(session);
+    return 0;
+}
+
 /* What the guest is, and so what may be carried into it, is known only once it has booted. */
 static int boot_on_server(const struct sbx_context *context, const json_t *args,
                           struct sbx_session **out, struct sbx_error *err)
@@ -115,25 +130,30 @@ static int boot(const struct sbx_context *caller, const json_t *args, bool lasts
                    : sbx_session_boot(context, plan, out, err);
     if (sbx_plan_for_commands(context, backend, args, policy, &plan, err) < 0)
         return -1;
-    bool carries = !backend->takes_policy || backend->is_elsewhere;
-    SBX_AUTO_CARGO struct sbx_cargo *cargo = NULL;
-    if (carries && sbx_carry_survey(context, policy, !backend->is_posix, &cargo, err) < 0)
-        return -1;
-    if (lasts && !carries)
+    if (lasts && sbx_backend_mounts_workspace(backend))
         sbx_admit_later_files(plan);
-    SBX_AUTO_SESSION struct sbx_session *session = NULL;
-    if (sbx_session_boot(context, plan, &session, err) < 0 ||
-        sbx_carry_in(context, session, cargo, err) < 0)
+    return boot_with_files(context, backend, plan, out, err);
+}
+
+/* It starts afresh on its parent's project. */
+static int boot_child(const struct sbx_context *context, const json_t *options,
+                      struct sbx_session **out, struct sbx_error *err)
+{
+    SBX_AUTO_FREE char *id = NULL;
+    SBX_AUTO_SESSION struct sbx_session *parent = NULL;
+    SBX_AUTO_JSON json_t *plan = NULL;
+    if (sbx_select_sandbox(context, sbx_json_text(options, "parent"), &id, err) < 0 ||
+        sbx_session_open(context, id, &parent, err) < 0 ||
+        sbx_plan_child(context, parent, options, &plan, err) < 0)
         return -1;
-    *out = SBX_TAKE(session);
-    return 0;
+    return boot_with_files(context, parent->backend, plan, out, err);
 }
 
 static int boot_well_isolated(const struct sbx_context *context, json_t *options,
                               struct sbx_session **out, struct sbx_error *err)
 {
     if (json_object_get(options, "parent") && !sbx_is_remote(context->config))
-        return sbx_boot_child(context, options, out, err);
+        return boot_child(context, options, out, err);
     if (sbx_checkpoint_fill_in(context, options, err) < 0)
         return -1;
     const struct sbx_backend *stronger =

@@ -200,6 +200,8 @@ int sbx_policy_tighten(const struct sbx_policy_request *request, json_t *policy,
                             heirs[i].rule);
         if (!heirs[i].take(policy, heirs[i].key, json_object_get(wanted, heirs[i].key)))
             return fail_loosening(heirs[i].rule, err);
+        /* A limit that was only a default has now been asked for. */
+        json_object_del(json_object_get(policy, "unasked"), heirs[i].key);
     }
     return 0;
 }
@@ -221,12 +223,26 @@ static bool is_public_name(const char *pattern)
     return label && *pattern != '[' && !strchr("0123456789", pattern[label]);
 }
 
+/* As *.example.org covers a.example.org:443. */
+static bool is_covered(const json_t *patterns, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(patterns); i++) {
+        const char *pattern = json_string_value(json_array_get(patterns, i));
+        SBX_AUTO_FREE char *with_port = sbx_format("%s:*", pattern);
+        if (sbx_matches_any_case(name, pattern) ||
+            (with_port && sbx_matches_any_case(name, with_port)))
+            return true;
+    }
+    return false;
+}
+
 static bool may_allow(enum sbx_network parents_network, const json_t *parents, const json_t *wanted)
 {
     for (size_t i = 0; i < json_array_size(wanted); i++) {
         const json_t *host = json_array_get(wanted, i);
-        if (!sbx_json_holds(parents, host) &&
-            (parents_network == SBX_NETWORK_ALLOWLIST || !is_public_name(json_string_value(host))))
+        const char *name = json_string_value(host);
+        bool is_reachable = parents_network != SBX_NETWORK_ALLOWLIST || is_covered(parents, name);
+        if (!sbx_json_holds(parents, host) && !(is_public_name(name) && is_reachable))
             return false;
     }
     return true;

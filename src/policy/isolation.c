@@ -19,7 +19,7 @@ static const char *const usual_rules[] = {
     "generated_code open_network",
 };
 
-static int rank_of(const char *sensitivity)
+int sbx_sensitivity_rank(const char *sensitivity)
 {
     for (int rank = 0; sbx_sensitivities[rank].name; rank++)
         if (sbx_equal(sensitivity, sbx_sensitivities[rank].name))
@@ -27,18 +27,30 @@ static int rank_of(const char *sensitivity)
     return 0;
 }
 
+void sbx_inherit_declarations(json_t *declared, const json_t *earlier)
+{
+    static const char *const flags[] = {"untrusted_repo", "generated_code"};
+    const char *sensitivity = sbx_json_string(earlier, "sensitivity");
+    if (sbx_sensitivity_rank(sensitivity) >
+        sbx_sensitivity_rank(sbx_json_string(declared, "sensitivity")))
+        sbx_json_set_text(declared, "sensitivity", sensitivity);
+    for (size_t i = 0; i < SBX_COUNT(flags); i++)
+        if (sbx_json_bool(earlier, flags[i]))
+            sbx_json_set_bool(declared, flags[i], true);
+}
+
 static int test_condition(const char *name, const json_t *declared, enum sbx_network network,
                           bool *holds, struct sbx_error *err)
 {
-    int rank = rank_of(sbx_json_string(declared, "sensitivity"));
+    int rank = sbx_sensitivity_rank(sbx_json_string(declared, "sensitivity"));
     const struct {
         const char *name;
         bool holds;
     } conditions[] = {
         {"always", true},
-        {"internal", rank >= rank_of("internal")},
-        {"confidential", rank >= rank_of("confidential")},
-        {"restricted", rank >= rank_of("restricted")},
+        {"internal", rank >= sbx_sensitivity_rank("internal")},
+        {"confidential", rank >= sbx_sensitivity_rank("confidential")},
+        {"restricted", rank >= sbx_sensitivity_rank("restricted")},
         {"network", network >= SBX_NETWORK_ALLOWLIST},
         {"open_network", network >= SBX_NETWORK_BLOCKLIST},
         {"untrusted_repo", sbx_json_bool(declared, "untrusted_repo")},

@@ -318,7 +318,8 @@ static unsigned walk_commands(struct sbx_walk walk, const struct sbx_shell_comma
         for (size_t i = 0; i < command->written.count; i++)
             sbx_judge_path(&own, SBX_WRITES_FILES, command->written.items[i]);
         if (is_fork_bomb(command))
-            sbx_note_hazard(&walk, SBX_FORK_BOMB);
+            sbx_note_hazard(&walk,
+                            walk.scene->limits_processes ? SBX_LIMITED_FORK_BOMB : SBX_FORK_BOMB);
         follow_cd(&walk, command, &folder);
 
         sbx_buf_truncate(&piped, 0);

@@ -24,6 +24,7 @@ struct sbx_scene {
     bool writes_workspace;  /* in place, with no undo */
     const json_t *writable; /* the other host paths of which that is true */
     const char *home;
+    bool limits_processes;
     const json_t *rules; /* the user's, a list of patterns for each level */
 };
 

@@ -78,8 +78,12 @@ void sbx_judge_path(const struct sbx_walk *walk, enum sbx_effect effect, const c
     bool is_known = sbx_locate(walk->scene, walk->folder, word, &located);
     const char *path = sbx_buf_text(&located);
     bool on_host = sbx_reaches_host(walk->scene, is_known ? path : NULL);
-    bool takes_all = effect == SBX_REMOVES_TREES || effect == SBX_ALTERS_TREES;
-    if (takes_all && is_known && sbx_is_root(walk->scene, path))
+    bool is_root = is_known && sbx_is_root(walk->scene, path);
+    /* `chown -R me ~` and `chmod -R a+rX /opt` are everyday, and the sandbox can undo them. */
+    bool is_everything = !*path || sbx_equal(path, "/*");
+    if (is_root && effect == SBX_ALTERS_TREES)
+        sbx_note_hazard(walk, on_host || is_everything ? SBX_WIPES_ROOT : SBX_CHANGES_SYSTEM);
+    else if (is_root && effect == SBX_REMOVES_TREES)
         sbx_note_hazard(walk, SBX_WIPES_ROOT);
     if (effect == SBX_REMOVES_TREES || effect == SBX_PRUNES_TREES)
         sbx_note_hazard(walk, on_host ? SBX_DELETES_HOST_TREE : SBX_DELETES_TREE);

@@ -22,6 +22,7 @@ const struct sbx_hazard_facts sbx_hazards[SBX_HAZARDS] = {
                         "runs text that is encoded or nested too deeply to read"},
     [SBX_DELETES_TREE] = {SBX_RISK_MEDIUM, "recursive_delete",
                           "deletes recursively, inside the sandbox"},
+    [SBX_LIMITED_FORK_BOMB] = {SBX_RISK_MEDIUM, "fork_bomb", "starts processes up to their limit"},
     [SBX_DISCARDS_WORK] = {SBX_RISK_MEDIUM, "discard_work",
                            "discards uncommitted work, inside the sandbox"},
     [SBX_EDITS_PROFILE] = {SBX_RISK_MEDIUM, "shell_profile",

@@ -38,6 +38,7 @@ static struct sbx_scene scene_of(const struct sbx_supervisor *self)
         .writes_workspace = sbx_equal(sbx_json_string(workspace, "mode"), "direct"),
         .writable = json_object_get(self->spec.policy, "rw"),
         .home = sbx_json_string(self->machine_facts, "home"),
+        .limits_processes = sbx_json_int(self->spec.policy, "pids", 0) > 0,
         .rules = json_object_get(self->spec.policy, "gate"),
     };
 }

@@ -120,9 +120,10 @@ static json_t *describe(const struct sbx_context *context, const char *name)
     bool is_usable = sbx_checkpoint_read(sbx_config_text(context->config, SBX_SET_HOME), name,
                                          &checkpoint, &why) == 0 &&
                      check_usable(context, name, checkpoint, &why) == 0;
-    return json_pack("{s:o, s:s?, s:s?, s:s?, s:s?, s:s?, s:b, s:o}", "name",
+    return json_pack("{s:o, s:s?, s:s?, s:s?, s:s?, s:s?, s:s?, s:b, s:o}", "name",
                      sbx_json_from_text(name), "backend", sbx_json_string(checkpoint, "backend"),
-                     "system", sbx_json_string(checkpoint, "system"), "sandbox",
+                     "system", sbx_json_string(checkpoint, "system"), "image",
+                     sbx_json_string(json_object_get(checkpoint, "image"), "name"), "sandbox",
                      sbx_json_string(checkpoint, "sandbox"), "created_at",
                      sbx_json_string(checkpoint, "created_at"), "workspace",
                      workspace_of(checkpoint), "usable", is_usable, "problem",
@@ -150,6 +151,8 @@ int sbx_checkpoint_save(const struct sbx_context *context, const struct sbx_sess
     SBX_AUTO_FILE_LOCK struct sbx_file_lock *lock = NULL;
     SBX_AUTO_JSON json_t *checkpoint = json_deep_copy(origin);
     json_object_del(json_object_get(checkpoint, "workspace"), "family"); /* each use founds one */
+    if (json_object_get(checkpoint, "cargo")) /* or later runs would test today's project */
+        sbx_json_set_text(checkpoint, "cargo", "left_out");
     sbx_json_set_text(checkpoint, "checkpoint", name);
     sbx_json_set_text(checkpoint, "sandbox", session->id);
     sbx_json_set_text(checkpoint, "created_at", sbx_timestamp_text(sbx_wall_clock()).text);
@@ -165,6 +168,10 @@ int sbx_checkpoint_save(const struct sbx_context *context, const struct sbx_sess
     if (sbx_holding_write(home, file, checkpoint, err) < 0)
         return -1;
     sbx_flush_entry(&opened, sbx_path_name(file));
+    if (session->backend->hold_base &&
+        session->backend->hold_base(sbx_config_text(context->config, SBX_SET_CACHE), checkpoint,
+                                    file, err) < 0)
+        return -1;
     return sbx_json_give(describe(context, name), out, err);
 }
 
@@ -211,9 +218,32 @@ static void drop_other_workspace(const char *name, json_t *checkpoint, json_t *p
         sbx_json_append(plan, "notes", SBX_TAKE(note));
 }
 
-int sbx_plan_from_checkpoint(const struct sbx_context *context, const char *name, json_t *plan,
+/* The very image that it was made on, wherever its tag has moved since. */
+static int take_image(const char *name, const json_t *checkpoint, json_t *plan,
+                      struct sbx_error *err)
+{
+    json_t *policy = json_object_get(plan, "policy");
+    const json_t *ours = json_object_get(policy, "image");
+    const json_t *theirs = json_object_get(checkpoint, "image");
+    const char *key = sbx_json_string(ours, "digest") ? "digest" : "name";
+    bool fits = ours ? sbx_equal(sbx_json_string(ours, key), sbx_json_string(theirs, key))
+                     : !theirs || !json_object_get(plan, "parent");
+    if (!fits) {
+        sbx_fail(err, SBX_INVALID_REQUEST, "checkpoint %s was made on another system: %s", name,
+                 theirs ? sbx_json_text(theirs, "name") : "the host's");
+        return sbx_hint(err, "leave out --image and --parent");
+    }
+    return theirs && json_object_set_new(policy, "image", json_deep_copy(theirs)) < 0
+               ? sbx_fail_memory(err)
+               : 0;
+}
+
+int sbx_plan_from_checkpoint(const struct sbx_context *context, const json_t *options, json_t *plan,
                              struct sbx_error *err)
 {
+    const char *name = sbx_json_string(options, "from");
+    if (!name)
+        return 0;
     const char *wanted = sbx_json_text(plan, "backend");
     const struct sbx_backend *backend = NULL;
     SBX_AUTO_JSON json_t *checkpoint = NULL;
@@ -225,9 +255,8 @@ int sbx_plan_from_checkpoint(const struct sbx_context *context, const char *name
                  sbx_json_text(checkpoint, "backend"), wanted);
         return sbx_hint(err, "`sbx create --from %s` starts one like it", name);
     }
-    if (json_object_get(json_object_get(plan, "policy"), "image"))
-        return sbx_fail(err, SBX_INVALID_REQUEST, "checkpoint %s was not made on an image", name);
-    if (check_usable(context, name, checkpoint, err) < 0)
+    if (take_image(name, checkpoint, plan, err) < 0 ||
+        check_usable(context, name, checkpoint, err) < 0)
         return -1;
     drop_other_workspace(name, checkpoint, plan);
     sbx_json_set_text(plan, "from", name);

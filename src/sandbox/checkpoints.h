@@ -14,13 +14,14 @@ int sbx_checkpoint_read(const char *home, const char *name, json_t **out, struct
 /* Sandboxes that started from it keep their files. */
 int sbx_checkpoint_remove(const char *home, const char *name, struct sbx_error *err);
 
-/* [{name, backend, system, sandbox, created_at, workspace, usable, problem}], by name. */
+/* [{name, backend, system, image, sandbox, created_at, workspace, usable, problem}], by name. */
 int sbx_checkpoint_list(const struct sbx_context *context, json_t **out, struct sbx_error *err);
 
 /* Sets `backend` and `workspace` in the options as their checkpoint has them, if they have `from`
  * and lack those. */
 int sbx_checkpoint_fill_in(const struct sbx_context *context, json_t *options,
                            struct sbx_error *err);
-/* Has a boot request start from the checkpoint, if that can give the machine that it kept. */
-int sbx_plan_from_checkpoint(const struct sbx_context *context, const char *name, json_t *plan,
+/* Has a boot request start from the options' checkpoint, if they name one. Refuses if that could
+ * not give the machine that it kept. */
+int sbx_plan_from_checkpoint(const struct sbx_context *context, const json_t *options, json_t *plan,
                              struct sbx_error *err);

@@ -52,25 +52,6 @@ static int tighten(const struct sbx_context *context, const json_t *options, jso
     return 0;
 }
 
-/* What the parent has said of itself holds for the child too, which may add to it. */
-static int place(const struct sbx_context *context, const struct sbx_backend *backend,
-                 const json_t *options, json_t *plan, struct sbx_error *err)
-{
-    SBX_AUTO_JSON json_t *declared = json_deep_copy(json_object_get(plan, "declared"));
-    json_object_del(declared, "anti_affinity_keys"); /* or its parent would be in its way */
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach((json_t *)options, key, value) {
-        const json_t *parents = json_object_get(declared, key);
-        if (parents && !json_is_false(parents) && !json_equal(parents, value))
-            return sbx_fail(err, SBX_DENIED, "a child cannot differ from its parent in %s", key);
-        json_object_set(declared, key, value);
-    }
-    if (sbx_json_string(declared, "isolation_rule"))
-        sbx_json_set_text(declared, "isolation", "microvm");
-    return sbx_place(context->config, backend, declared, plan, err);
-}
-
 int sbx_plan_child(const struct sbx_context *context, struct sbx_session *parent,
                    const json_t *options, json_t **out, struct sbx_error *err)
 {
@@ -88,30 +69,20 @@ int sbx_plan_child(const struct sbx_context *context, struct sbx_session *parent
     sbx_json_set_int(plan, "debug", sbx_config_debug_level(context->config));
     if (sbx_check_sandbox_name(sbx_json_string(options, "name"), err) < 0 ||
         tighten(context, options, plan, err) < 0 ||
-        place(context, parent->backend, options, plan, err) < 0)
+        sbx_plan_from_checkpoint(context, options, plan, err) < 0 ||
+        sbx_place_child(context->config, parent->backend, options, plan, err) < 0)
         return -1;
-    sbx_admit_later_files(plan);
+    const struct sbx_backend *backend = parent->backend;
+    if (!backend->takes_policy &&
+        sbx_check_desktop_policy(backend, options, json_object_get(plan, "policy"), err) < 0)
+        return -1;
+    if (sbx_backend_mounts_workspace(backend))
+        sbx_admit_later_files(plan);
     struct sbx_spec spec = sbx_spec_from_request(plan);
-    if (sbx_backend_admit(parent->backend, &spec, err) < 0)
+    if (sbx_backend_admit(backend, &spec, err) < 0)
         return -1;
     *out = SBX_TAKE(plan);
     return 0;
-}
-
-int sbx_boot_child(const struct sbx_context *context, const json_t *options,
-                   struct sbx_session **out, struct sbx_error *err)
-{
-    const char *checkpoint = sbx_json_string(options, "from");
-    SBX_AUTO_FREE char *id = NULL;
-    SBX_AUTO_SESSION struct sbx_session *parent = NULL;
-    SBX_AUTO_JSON json_t *plan = NULL;
-    if (sbx_state_select(sbx_config_text(context->config, SBX_SET_HOME),
-                         sbx_json_text(options, "parent"), &id, err) < 0 ||
-        sbx_session_open(context, id, &parent, err) < 0 ||
-        sbx_plan_child(context, parent, options, &plan, err) < 0 ||
-        (checkpoint && sbx_plan_from_checkpoint(context, checkpoint, plan, err) < 0))
-        return -1;
-    return sbx_session_boot(context, plan, out, err);
 }
 
 int sbx_session_seal(struct sbx_session *session, struct sbx_call **call, json_t **origin,

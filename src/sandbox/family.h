@@ -9,11 +9,6 @@
 int sbx_plan_child(const struct sbx_context *context, struct sbx_session *parent,
                    const json_t *options, json_t **out, struct sbx_error *err);
 
-/* Likewise with the `parent` that the options name, and boots it. It has none of that one's files.
- */
-int sbx_boot_child(const struct sbx_context *context, const json_t *options,
-                   struct sbx_session **out, struct sbx_error *err);
-
 /* Ends the sandbox's processes and gives its files as an origin. The sandbox is then starting
  * again, and sbx_call_finish() on `call` waits for that. */
 int sbx_session_seal(struct sbx_session *session, struct sbx_call **call, json_t **origin,

@@ -103,7 +103,7 @@ static void await_outcome(struct sbx_hearing *hearing, struct sbx_call *call, in
     sbx_cancel_watch(sbx_call_cancellation(call), &watch);
     sbx_lock(&self->mutex);
     while (hearing->outcome == OPEN) {
-        if (*self->reason || sbx_call_cancellation(call)->requested)
+        if (*self->reason || self->is_guest_dismissed || sbx_call_cancellation(call)->requested)
             hearing->outcome = WITHDRAWN;
         else if (!hearing->listeners && !hearing->caller_may_answer)
             hearing->outcome = UNHEARD;

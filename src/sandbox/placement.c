@@ -124,6 +124,8 @@ int sbx_place(const struct sbx_config *config, const struct sbx_backend *backend
         return sbx_fail_memory(err);
     for (size_t i = 0; i < SBX_COUNT(keys); i++)
         json_object_set(declared, keys[i], json_object_get(options, keys[i]));
+    sbx_inherit_declarations(declared,
+                             json_object_get(json_object_get(plan, "origin"), "declared"));
     if (json_object_size(json_object_get(json_object_get(plan, "policy"), "secrets")))
         sbx_json_set_bool(declared, "needs_secrets", true);
 
@@ -136,6 +138,31 @@ int sbx_place(const struct sbx_config *config, const struct sbx_backend *backend
     json_object_del(declared, "isolation"); /* a status has the one that it got */
     sbx_json_set_text(declared, "isolation_rule", rule);
     return 0;
+}
+
+static bool is_as_strict(const char *key, const json_t *parents, const json_t *wanted)
+{
+    if (sbx_equal(key, "sensitivity"))
+        return sbx_sensitivity_rank(json_string_value(wanted)) >=
+               sbx_sensitivity_rank(json_string_value(parents));
+    return !parents || json_is_false(parents) || json_equal(parents, wanted);
+}
+
+int sbx_place_child(const struct sbx_config *config, const struct sbx_backend *backend,
+                    const json_t *options, json_t *plan, struct sbx_error *err)
+{
+    SBX_AUTO_JSON json_t *declared = json_deep_copy(json_object_get(plan, "declared"));
+    json_object_del(declared, "anti_affinity_keys"); /* or its parent would be in its way */
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach((json_t *)options, key, value) {
+        if (!is_as_strict(key, json_object_get(declared, key), value))
+            return sbx_fail(err, SBX_DENIED, "a child cannot take back its parent's %s", key);
+        json_object_set(declared, key, value);
+    }
+    if (sbx_json_string(declared, "isolation_rule"))
+        sbx_json_set_text(declared, "isolation", "microvm");
+    return sbx_place(config, backend, declared, plan, err);
 }
 
 static bool is_here(const json_t *record)

@@ -99,9 +99,8 @@ static int plan_traffic(const struct sbx_context *context, const json_t *options
     return sbx_traffic_resolve(&traffic, json_object_get(plan, "traffic"), err);
 }
 
-/* A desktop has none of the host's files but those that are carried into it. */
-static int check_desktop_policy(const struct sbx_backend *backend, const json_t *options,
-                                const json_t *policy, struct sbx_error *err)
+int sbx_check_desktop_policy(const struct sbx_backend *backend, const json_t *options,
+                             const json_t *policy, struct sbx_error *err)
 {
     static const char *const refused[][2] = {
         {"ro", "show a host path (--ro)"},
@@ -241,11 +240,9 @@ static int make_plan(const struct sbx_context *context, const struct sbx_backend
     if (policy)
         add_policy(config, backend, policy, plan);
     if (choose_network(options, network, plan, err) < 0 ||
+        sbx_plan_from_checkpoint(context, options, plan, err) < 0 ||
         sbx_place(config, backend, options, plan, err) < 0 ||
         plan_traffic(context, options, network, plan, err) < 0)
-        return -1;
-    const char *checkpoint = sbx_json_string(options, "from");
-    if (checkpoint && sbx_plan_from_checkpoint(context, checkpoint, plan, err) < 0)
         return -1;
     if (backend->has_powershell) /* a spare from before it was added will not do */
         sbx_json_set_bool(plan, "powershell",
@@ -317,7 +314,7 @@ int sbx_plan_for_commands(const struct sbx_context *context, const struct sbx_ba
                           struct sbx_error *err)
 {
     if (backend && !backend->takes_policy &&
-        check_desktop_policy(backend, options, policy, err) < 0)
+        sbx_check_desktop_policy(backend, options, policy, err) < 0)
         return -1;
     return make_plan(context, backend, options, policy, rule_for_commands(context->config, policy),
                      out, err);

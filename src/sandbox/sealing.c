@@ -4,12 +4,15 @@
 #include "base/clock.h"
 #include "base/debug.h"
 #include "base/path.h"
+#include "base/text.h"
+#include "policy/isolation.h"
 #include "sandbox/state.h"
 #include "sandbox/supervision.h"
 #include "workspace/layer_store.h"
 
 enum {
-    DRAIN_TIMEOUT_MS = 60000
+    DRAIN_TIMEOUT_MS = 60000,
+    CARGO_TIMEOUT_MS = 10 * 60 * 1000,
 };
 
 int sbx_supervisor_hold_origin(struct sbx_supervisor *self, struct sbx_error *err)
@@ -44,16 +47,45 @@ static int await_none(struct sbx_supervisor *self, const int *count, struct sbx_
     return 0;
 }
 
-/* Only this guest knows what has changed in a carried workspace, and injected files may be secret.
- */
 int sbx_supervisor_check_cargo(const struct sbx_supervisor *self, struct sbx_error *err)
 {
-    if (!self->has_cargo)
+    const json_t *policy = self->spec.policy;
+    if (!self->has_cargo || sbx_json_string(policy, "workspace") ||
+        json_array_size(json_object_get(policy, "inject")))
         return 0;
     sbx_fail(err, SBX_UNSUPPORTED,
-             "a sandbox whose workspace or injected files were copied in, as on Wine or a server, "
-             "has no checkpoints, forks or children");
+             "a sandbox whose workspace or injected files were sent to a server has no "
+             "checkpoints, forks or children");
     return sbx_hint(err, "start it without them, and copy files in with `sbx push`");
+}
+
+static int check_nothing_is_injected(const struct sbx_supervisor *self, struct sbx_error *err)
+{
+    if (!self->has_cargo || !json_array_size(json_object_get(self->spec.policy, "inject")))
+        return 0;
+    sbx_fail(err, SBX_UNSUPPORTED,
+             "on the %s backend, a checkpoint or a fork would keep the injected files",
+             self->backend->name);
+    return sbx_hint(err, "start it without --inject, and copy files in with `sbx push`");
+}
+
+static int tell_guest(struct sbx_supervisor *self, const char *method, const json_t *params,
+                      struct sbx_error *err)
+{
+    struct sbx_patience patience = {&self->ending, sbx_deadline_in(CARGO_TIMEOUT_MS)};
+    return sbx_peer_ask(self->guest, method, params, patience, NULL, err) < 0
+               ? sbx_fail_within(err, "the sandbox's workspace")
+               : 0;
+}
+
+int sbx_supervisor_resume_cargo(struct sbx_supervisor *self, struct sbx_error *err)
+{
+    const char *cargo = sbx_json_string(self->spec.origin, "cargo");
+    if (!cargo)
+        return 0;
+    self->has_cargo = sbx_equal(cargo, "kept");
+    SBX_AUTO_JSON json_t *params = json_pack("{s:b}", "keeps", (bool)self->has_cargo);
+    return tell_guest(self, "carry_resume", params, err);
 }
 
 static int begin(struct sbx_supervisor *self, struct sbx_error *err)
@@ -65,7 +97,7 @@ static int begin(struct sbx_supervisor *self, struct sbx_error *err)
         return sbx_hint(err, "use one from `sbx start` or `sbx create`, or a run with --keep");
     }
     if (sbx_backend_check_seals(self->backend, err) < 0 ||
-        sbx_supervisor_check_cargo(self, err) < 0)
+        sbx_supervisor_check_cargo(self, err) < 0 || check_nothing_is_injected(self, err) < 0)
         return -1;
     self->phase = SBX_SEALING;
     return 0;
@@ -83,7 +115,7 @@ static int take_machine(struct sbx_supervisor *self, const struct sbx_boot *boot
                         struct sbx_machine **machine, struct sbx_error *err)
 {
     if (self->backend->check_seal(boot, self->machine, err) < 0 ||
-        sbx_audit_add(&self->audit, "sealing", NULL, err) < 0)
+        (self->has_cargo && tell_guest(self, "carry_leave", NULL, err) < 0))
         return -1;
     SBX_LOCKED(&self->mutex);
     if (await_none(self, &self->machine_users, err) < 0)
@@ -92,6 +124,8 @@ static int take_machine(struct sbx_supervisor *self, const struct sbx_boot *boot
         sbx_fail(err, SBX_CONFLICT, "a command in the sandbox is waiting for approval");
         return sbx_hint(err, "`sbx approvals` lists it; settle it first");
     }
+    if (sbx_audit_add(&self->audit, "sealing", NULL, err) < 0)
+        return -1;
     *machine = SBX_TAKE(self->machine);
     self->is_guest_dismissed = true;
     return 0;
@@ -153,6 +187,13 @@ static int seal_files(struct sbx_supervisor *self, const struct sbx_boot *boot,
 {
     sbx_json_set_text(origin, "backend", self->backend->name);
     sbx_json_set_text(origin, "system", self->system);
+    json_object_set_new(origin, "declared", json_object());
+    sbx_inherit_declarations(json_object_get(origin, "declared"), self->record);
+    json_object_del(origin, "cargo");
+    if (self->has_cargo)
+        json_object_update_new(origin,
+                               json_pack("{s:s, s:{s:s}}", "cargo", "kept", "workspace", "source",
+                                         sbx_json_text(self->spec.policy, "workspace")));
     int status = self->backend->seal(boot, machine, origin, err);
     json_decref(self->sealed);
     self->spec.origin = self->sealed = json_incref(origin);

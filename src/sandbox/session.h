@@ -42,6 +42,10 @@ int sbx_plan_bare_desktop(const struct sbx_context *context, const struct sbx_ba
 
 /* For a sandbox that outlasts one command: says what its patterns cannot deny. */
 void sbx_admit_later_files(json_t *plan);
+/* Refuses what a desktop cannot follow, having none of the host's files but those carried into it.
+ */
+int sbx_check_desktop_policy(const struct sbx_backend *backend, const json_t *options,
+                             const json_t *policy, struct sbx_error *err);
 /* Accepts NULL. */
 int sbx_check_sandbox_name(const char *name, struct sbx_error *err);
 

@@ -104,8 +104,11 @@ sbx_supervisor_method sbx_supervisor_status;
 
 /* sealing.c */
 sbx_supervisor_method sbx_supervisor_seal;
-/* Refuses if its files cannot be passed on. */
+/* Refuses if it has files that only a remote client knows of. */
 int sbx_supervisor_check_cargo(const struct sbx_supervisor *self, struct sbx_error *err);
+/* Has a new guest go on with the workspace that was carried into its origin, or remove it: the
+ * origin's `cargo` is "kept" or "left_out". */
+int sbx_supervisor_resume_cargo(struct sbx_supervisor *self, struct sbx_error *err);
 /* Returns when it is not being sealed. The mutex is held. */
 void sbx_supervisor_await_sealing(struct sbx_supervisor *self);
 /* Keeps the layers that it lies on from being collected, while its live folder lasts. */

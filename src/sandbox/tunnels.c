@@ -269,6 +269,7 @@ static int enlist(struct sbx_supervisor *self, struct sbx_tunnel **tunnel, json_
                   struct sbx_error *err)
 {
     SBX_LOCKED(&self->mutex);
+    sbx_supervisor_await_sealing(self);
     const char *subdomain = sbx_json_text((*tunnel)->facts, "subdomain");
     if (check_may_open(self, subdomain, err) < 0 ||
         (!json_object_get((*tunnel)->facts, "public_url") && listen_on_host(*tunnel, err) < 0) ||

@@ -14,3 +14,7 @@ struct sbx_cargo {
 /* In the store of a carried workspace. The second is there until the guest's changes are whole. */
 #define SBX_CARRIED_MARK "carried"
 #define SBX_INCOMING_FOLDER "incoming"
+
+/* With both of those, and no files. */
+int sbx_carried_make_store(const json_t *record, const char *run, struct sbx_workspace **out,
+                           struct sbx_error *err);

@@ -43,3 +43,9 @@ struct sbx_homecoming {
 /* Adds to the `notes` of `result`, which may be NULL, what could not come back. */
 int sbx_workspace_receive(const char *run, const struct sbx_homecoming *source, json_t *result,
                           struct sbx_error *err);
+
+/* What has come back so far, as layers that the run holds until it does this again. */
+int sbx_carried_seal(const char *run, json_t **out, struct sbx_error *err);
+/* Makes of that the workspace of a fork, in its folder `run`. */
+int sbx_carried_inherit(const char *home, const json_t *sealed, const char *run,
+                        struct sbx_error *err);

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "workspace/carried.h"
 #include "workspace/lineage.h"
 
 struct sbx_descent {
@@ -12,6 +13,7 @@ struct sbx_descent {
     /* Those two, and each layer with the ones below it. Ends with NULL. */
     const struct sbx_folder *ancestors[SBX_MOST_LAYERS + 3];
     struct sbx_ledger deliveries; /* has no file once the first sandbox's run has been removed */
+    bool is_carried;
 };
 
 void sbx_descent_free(struct sbx_descent **descent)
@@ -47,8 +49,10 @@ int sbx_descent_begin(const struct sbx_workspace_store *store, struct sbx_visit 
     struct sbx_descent *self = visit->descent = malloc(sizeof *self);
     if (self)
         *self = (struct sbx_descent){SBX_NO_FOLDER, SBX_NO_FOLDER};
-    if (!self || !home)
+    SBX_AUTO_FREE char *run = sbx_path_parent(store->folder);
+    if (!self || !home || !run)
         return sbx_fail_memory(err);
+    self->is_carried = sbx_workspace_is_carried(run);
     if (sbx_holding_open(home, holding, SBX_BIRTH_PART, &self->birth, err) < 0 ||
         sbx_holding_open(home, holding, sbx_copy_part(visit->part).text, &self->sealed_copy, err) <
             0)
@@ -85,12 +89,22 @@ static void version_close(struct version *version)
     sbx_folder_close(&version->folder);
 }
 
+/* For a path that the ancestor lacks. */
+static bool had_removed(const struct sbx_visit *visit, const struct sbx_folder *ancestor,
+                        const char *path)
+{
+    if (!visit->descent->is_carried)
+        return visit->part->is_copy || sbx_layers_decide(ancestor, path);
+    const struct sbx_sighting *seen = sbx_ledger_find(visit->ledger, path);
+    return seen && seen->flags & SBX_GONE_AT_BIRTH;
+}
+
 static bool find_version(const struct sbx_visit *visit, const struct sbx_folder *ancestor,
                          const char *path, struct version *out)
 {
     return sbx_folder_of(ancestor, path, &out->folder) == 0 &&
            sbx_stamp_of(&out->folder, sbx_path_name(path), &out->stamp) == 0 &&
-           (out->stamp.mode || visit->part->is_copy || sbx_layers_decide(ancestor, path));
+           (out->stamp.mode || had_removed(visit, ancestor, path));
 }
 
 static bool is_like(const struct version *version, const char *path,

@@ -142,6 +142,12 @@ int sbx_holding_set_part(json_t *holding, const char *part, const json_t *stack,
     return 0;
 }
 
+int sbx_seal_alone(json_t *holding, const char *part, const char *path, struct sbx_error *err)
+{
+    SBX_AUTO_JSON json_t *stack = json_pack("[s]", sbx_path_name(path));
+    return stack ? sbx_holding_set_part(holding, part, stack, err) : sbx_fail_memory(err);
+}
+
 int sbx_holding_paths(const char *home, const json_t *holding, const char *part,
                       struct sbx_names *paths, struct sbx_error *err)
 {

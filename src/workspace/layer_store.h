@@ -30,6 +30,8 @@ json_t *sbx_holding_part(const json_t *holding, const char *part);
 /* Copies `stack`; NULL removes the part. */
 int sbx_holding_set_part(json_t *holding, const char *part, const json_t *stack,
                          struct sbx_error *err);
+/* Makes the new layer at `path` the part's only one. */
+int sbx_seal_alone(json_t *holding, const char *part, const char *path, struct sbx_error *err);
 /* The resolved paths of the part's layers, top first. */
 int sbx_holding_paths(const char *home, const json_t *holding, const char *part,
                       struct sbx_names *paths, struct sbx_error *err);

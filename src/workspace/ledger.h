@@ -6,11 +6,12 @@
 #include "base/json.h"
 
 enum sbx_sighting_flag {
-    SBX_AGREED = 1,     /* `own` was the same as `host`, so while it stays it is no change */
-    SBX_STALE = 2,      /* the sandbox may have gone by an older version than `host` */
-    SBX_COVERS = 4,     /* the sandbox had removed or replaced the host's folder */
-    SBX_DROPPED = 8,    /* removed from the copy by us, being unchanged */
-    SBX_FORGOTTEN = 16, /* as if there were no entry */
+    SBX_AGREED = 1,         /* `own` was the same as `host`, so while it stays it is no change */
+    SBX_STALE = 2,          /* the sandbox may have gone by an older version than `host` */
+    SBX_COVERS = 4,         /* the sandbox had removed or replaced the host's folder */
+    SBX_DROPPED = 8,        /* removed from the copy by us, being unchanged */
+    SBX_FORGOTTEN = 16,     /* as if there were no entry */
+    SBX_GONE_AT_BIRTH = 32, /* a carried workspace's parent had removed it */
 };
 
 struct sbx_sighting {

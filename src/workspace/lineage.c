@@ -103,8 +103,8 @@ static int check_fits(const json_t *policy, const json_t *theirs, const json_t *
     return sbx_hint(err, "the workspace is no longer in it, or it is outside the allowed roots");
 }
 
-static int hold_inherited(const struct sbx_workspace_request *request, const char *store,
-                          struct sbx_error *err)
+int sbx_hold_inherited(const struct sbx_workspace_request *request, const char *store,
+                       struct sbx_error *err)
 {
     static const char *const parts[][2] = {{"files", "files"},
                                            {"git", "git"},
@@ -136,7 +136,7 @@ int sbx_inherit_record(const struct sbx_workspace_request *request, const char *
         return 0;
     for (size_t i = 0; i < SBX_COUNT(keys); i++)
         json_object_set(record, keys[i], json_object_get(theirs, keys[i]));
-    return hold_inherited(request, store, err);
+    return sbx_hold_inherited(request, store, err);
 }
 
 struct search {

@@ -33,6 +33,9 @@ int sbx_part_open(const struct sbx_part *part, struct sbx_folder *out, struct sb
 /* Sets in a new record what the origin decides, which may include its `mode`. */
 int sbx_inherit_record(const struct sbx_workspace_request *request, const char *store,
                        json_t *record, struct sbx_error *err);
+/* Part of that: has the store hold the origin's layers. */
+int sbx_hold_inherited(const struct sbx_workspace_request *request, const char *store,
+                       struct sbx_error *err);
 /* Adds to `hidden` what the layers hold under names that their maker was not denied. */
 int sbx_find_denied_in_layers(const struct sbx_workspace_request *request, json_t *record,
                               struct sbx_names *hidden, struct sbx_error *err);

@@ -4,8 +4,8 @@
 #include "wire/cargo.h"
 #include "workspace/cargo.h"
 
-static int make_store(json_t *record, const char *run, struct sbx_workspace **out,
-                      struct sbx_error *err)
+int sbx_carried_make_store(const json_t *record, const char *run, struct sbx_workspace **out,
+                           struct sbx_error *err)
 {
     static const char *const folders[] = {"files", SBX_INCOMING_FOLDER, SBX_CARRIED_MARK};
     SBX_AUTO_FREE char *store = sbx_store_folder(run);
@@ -24,7 +24,7 @@ static int send_files(const struct sbx_cargo *cargo, const char *run, struct sbx
     SBX_AUTO_WORKSPACE struct sbx_workspace *workspace = NULL;
     SBX_AUTO_VISIT struct sbx_visit visit = SBX_NO_VISIT;
     SBX_AUTO_CURSOR struct sbx_cursor cursor = SBX_CURSOR(&visit.host, false);
-    if (make_store(cargo->record, run, &workspace, err) < 0 ||
+    if (sbx_carried_make_store(cargo->record, run, &workspace, err) < 0 ||
         sbx_visit_begin(&workspace->store->files, &visit, err) < 0)
         return -1;
     for (size_t i = 0; i < cargo->paths.count; i++) {

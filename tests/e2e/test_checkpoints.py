@@ -6,6 +6,7 @@ from pathlib import Path
 
 from families import Member, founder, layers
 from harness import HELLO
+from images import Image
 from installers import CLEAN, SLOPPY, check_install
 from workspaces import Project, both_modes, listed
 
@@ -53,6 +54,30 @@ def test_another_project_gets_the_home_folder_and_a_note(sbx):
     sbx.error("create", "--from", "tools", env=elsewhere, status=1, code="denied")
     direct = ("--from", "tools", "--workspace-mode", "direct")
     assert "overlay mode" in sbx.error("create", *direct, status=2, code="invalid_request")
+
+
+def test_a_checkpoint_on_an_image_keeps_the_whole_system_and_that_very_image(anyone):
+    anyone.env["SBX_CACHE"] = anyone.folder / "cache"
+    project = Project(anyone, "echo hidden > ../key")
+    name = Image({"etc/note": "first\n", "etc/gone": ""}).save(anyone.folder / "layout")
+    maker = founder(project, "--image", name, "--inject", "../key:/opt/keys/key")
+    maker.sh("echo tool > /bin/tool; rm /etc/gone; echo maker | tee /root/own /tmp/own file")
+    (fork,) = maker.fork(1, "--disk-mib", 8)
+    fork.sh("echo fork >> /bin/tool; rm /tmp/own")
+    fork("checkpoint", "tools")
+    assert maker.sh("cat /bin/tool /tmp/own /opt/keys/key").split() == ["tool", "maker", "hidden"]
+    maker("delete")
+    Image({"etc/note": "second\n"}).save(anyone.folder / "layout")
+    anyone("gc", "--older-than", 0)
+
+    script = "cat /bin/tool /root/own /etc/note file; ls -d /etc/gone /tmp/own /opt/keys || :"
+    job = project.job(script, "--from", "tools")
+    assert job["stdout"].split() == ["tool", "fork", "maker", "first", "maker"]
+    other = ("--from", "tools", "--image", f"{name}:other")
+    assert name in anyone.error("create", *other, status=2, code="invalid_request")
+    anyone("checkpoint", "--remove", "tools")
+    anyone("gc")
+    assert not list(anyone.folder.glob("cache/images/*/*/root"))
 
 
 def test_bad_names_and_damaged_checkpoints_are_refused_and_nothing_is_lost(sbx):

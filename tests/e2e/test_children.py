@@ -9,6 +9,8 @@ from workspaces import Project, both_modes
 LOOSER = [
     ("--network", "blocklist"),
     ("--allow", "other.invalid"),
+    ("--allow", "two.invalid"),
+    ("--allow", "*.one.invalid"),
     ("--publish", "8000:0"),
     ("--workspace", "../shared"),
     ("--workspace-mode", "direct"),
@@ -28,7 +30,7 @@ def test_a_child_has_its_parents_policy_and_cannot_loosen_it(sbx):
     project = Project(sbx, "echo host | tee file private; mkdir ../shown ../shared")
     flags = ["--ro", "../shown", "--rw", "../shared", "--deny", "private", "--pids", 200]
     flags += ["--preset", "python-dev", "--env", "LEVEL=1", "--secret", "TOKEN"]
-    flags += ["--network", "allowlist", "--allow", "one.invalid", "--allow", "two.invalid"]
+    flags += ["--network", "allowlist", "--allow", "one.invalid", "--allow", "*.two.invalid"]
     status = project.json("create", "--workspace", ".", *flags, env={"TOKEN": "a-long-secret"})
     parent = Member(project, status)
     parent.sh("echo parent > file")
@@ -42,12 +44,12 @@ def test_a_child_has_its_parents_policy_and_cannot_loosen_it(sbx):
     assert child.status["policy"] == parent.status["policy"]
     assert child.sh("cat file; echo $LEVEL ${#TOKEN}; ! cat private").split() == ["host", "1", "13"]
 
-    tighter = ("--pids", 50, "--ro", "../shared", "--allow", "two.invalid", "--env", "LEVEL=2")
+    tighter = ("--pids", 50, "--ro", "../shared", "--allow", "a.two.invalid:1", "--env", "LEVEL=2")
     (fork,) = parent.fork(1, *tighter)
     assert fork.status["resources"]["pids"] == 50
     assert fork.sh("cat file; echo $LEVEL; ls ../shared; ! touch ../shared/x") == "parent\n2"
     (started,) = [entry for entry in sbx.audit(fork.id) if entry["event"] == "started"]
-    assert started["traffic"]["allow"] == ["two.invalid"]
+    assert started["traffic"]["allow"] == ["a.two.invalid:1"]
     assert fork.fork(1, "--offline")[0].status["network"] == "off"
     fork.error("fork", "--allow", "one.invalid", status=1, code="denied")
 
@@ -76,6 +78,27 @@ def test_a_child_cannot_list_a_private_address(sbx, allowed):
     (child,) = parent.fork(1, *lists, "*.invalid")
     (started,) = [entry for entry in sbx.audit(child.id) if entry["event"] == "started"]
     assert started["traffic"]["block"] == ["bad.invalid"]
+
+
+def test_what_is_said_of_a_sandboxs_files_goes_where_they_go(sbx):
+    parent = founder(Project(sbx), "--sensitivity", "internal", "--generated-code")
+    as_child = ("create", "--parent", parent.id, "--sensitivity")
+    sbx.error(*as_child, "public", status=1, code="denied")
+    child = Member(parent.project, sbx.json(*as_child, "internal"))
+    assert "confidential generated_code" in sbx.error(
+        *as_child, "confidential", status=125, code="no_capacity"
+    )
+    child("checkpoint", "generated")
+    assert "generated_code open_network" in sbx.error(
+        "create", "--from", "generated", "--network", "on", status=125, code="no_capacity"
+    )
+
+    secret = founder(parent.project, "--sensitivity", "confidential")
+    secret("checkpoint", "secret")
+    heir = sbx.json("create", "--from", "secret", "--sensitivity", "public")
+    for each in (heir, secret.fork()[0].status):
+        refusal = sbx("tunnel", "create", 80, "--sandbox", each["sandbox"], status=1)
+        assert "confidential" in refusal.stderr
 
 
 def test_a_parent_is_not_idle_while_it_has_a_child(sbx):

@@ -216,3 +216,29 @@ def test_an_agent_forks_and_keeps_its_own_sandbox_as_the_default(sbx, connect):
     assert client("exec", command="cat file")["stdout"] == "parent\n"
     assert client.close() == 0
     assert running(sbx) == set()
+
+
+def test_on_wine_forks_have_the_copied_workspace_and_a_checkpoint_gets_a_new_copy(sbx):
+    project = Project(sbx, f"{FILES}; echo host > old")
+    parent = founder(project, "--backend", "wine", mode="auto")
+    parent("exec", "--cmd", r"echo parent> c & del old & echo tool> C:\tool")
+    for tighter in (("--deny", "a"), ("--pids", 9)):
+        parent.error("fork", *tighter, status=125, code="unsupported")
+    project.host(r"echo user > lib/d")
+    first, second = parent.fork(2)
+    first("exec", "--cmd", "echo first> a & del b")
+    second("exec", "--cmd", "echo second> b & echo second>> c")
+    parent("exec", "--cmd", "echo later> later")
+    assert parent.changes() == {"c": "modified", "old": "removed", "later": "added"}
+
+    done = parent.json("apply", "--children", status=1)
+    assert [(each["path"], each["reason"]) for each in done["conflicts"]] == [("b", "overlap")]
+    assert project.host("ls; cat a c lib/d").split() == [
+        *("a", "b", "c", "lib", "first", "parent", "second", "user")
+    ]
+
+    parent("checkpoint", "ready")
+    child = Member(project, project.json("create", "--parent", parent.id, "--from", "ready"))
+    seen = child("exec", "--cmd", r"dir /b & type lib\d C:\tool").stdout.split()
+    assert sorted(seen) == ["a", "b", "c", "lib", "tool", "user"]
+    assert child.changes() == {}

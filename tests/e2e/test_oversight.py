@@ -236,6 +236,10 @@ def test_deviation_from_an_agents_earlier_runs(sbx):
     assert (odd["deviation"]["earlier_runs"], odd["deviation"]["new_programs"]) == (3, ["curl"])
     assert rules(odd) == {"deviation"}
 
+    parent = store_run(sbx, 6, commands("ls"))
+    store_run(sbx, 7, commands("housetool"), policy={"agent_id": "bot"}, parent=parent)
+    assert sbx.json("eval", "--sandbox", parent)["verdict"] == "clean"
+
 
 def test_a_parent_sums_up_its_descendants(sbx):
     parent = store_run(sbx, 1, commands("ls"))

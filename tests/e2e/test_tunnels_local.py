@@ -64,3 +64,14 @@ def test_an_agent_gets_a_tunnel_only_if_the_user_allows_any_free_port(sbx, conne
     second = agent("tunnel_create", container_port=81, subdomain="b")["tunnel"]
     agent("tunnel_delete", tunnel=first["id"])
     assert agent("inspect")["tunnels"] == [second]
+
+
+def test_a_tunnel_outlasts_a_fork_and_stays_the_parents(sbx):
+    made = sbx.json("create", "--expose", "8000:web", *SERVE)
+    sbx.env["SBX_SANDBOX"] = made["sandbox"]
+    (fork,) = sbx.json("fork")["sandboxes"]
+    assert fork["tunnels"] == []
+    assert [action["status"] for action in sbx.json("log")["actions"]] == ["ended"]
+    sbx("exec", "python3 -m http.server 8000 -d /usr >/dev/null 2>&1 &")
+    wait_until(lambda: sbx.json("tunnel", "list")["tunnels"][0]["ready"], "it listens")
+    assert b"share/" in visit(made["tunnels"][0]["public_url"]).body

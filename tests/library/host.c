@@ -135,6 +135,12 @@ void work_in_a_sandbox(const char *workspace)
 }
 
 /* `outsider` is a command line that has another program ask for a forced push. */
+static void stop_listening(void *engine, const char *progress)
+{
+    (void)progress;
+    sbx_engine_cancel(engine);
+}
+
 static void approve(const char *outsider)
 {
     struct heard owner = {.approves = true};
@@ -153,6 +159,9 @@ static void approve(const char *outsider)
     CHECK(status_of(sbx_sandbox_detach(box)) == 0);
     box = sbx_sandbox_attach(engine, "mine");
     CHECK(status_of(sbx_sandbox_exec(box, risky, NULL)) == 126 && owner.questions == 2);
+    /* The command line would print here. */
+    CHECK(status_of(sbx_engine_call(engine, "approvals", SBX_WORDS("--watch"),
+                                    SBX_HOOKS(.user = engine, .progress = stop_listening))) == 0);
     CHECK(status_of(sbx_sandbox_call(box, "stop", NULL, NULL)) == 0);
     CHECK(status_of(sbx_sandbox_destroy(box)) == 0);
     sbx_engine_close(engine);

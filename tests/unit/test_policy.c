@@ -4,6 +4,7 @@
 #include "policy/config.h"
 #include "policy/config_file.h"
 #include "policy/roots.h"
+#include "sandbox/placement.h"
 
 static void expect_read(struct sbx_type type, const char *given, const char *expected)
 {
@@ -142,9 +143,25 @@ static void roots_are_whole_folders(void **state)
     assert_true(allows(NULL, *state, "inn/a"));
 }
 
+static void a_child_of_a_virtual_machine_is_one_too(void **state)
+{
+    (void)state;
+    struct sbx_error err;
+    SBX_AUTO_JSON json_t *class = json_string("kata");
+    struct sbx_config config = {.values[SBX_SET_KUBERNETES_MICROVM_CLASS] = class};
+    struct sbx_backend cluster = {"cluster", .is_elsewhere = true};
+    SBX_AUTO_JSON json_t *plan = json_of("{'network': 'off'}");
+    SBX_AUTO_JSON json_t *parents = json_of("{'isolation': 'microvm'}");
+    SBX_AUTO_JSON json_t *childs = json_of("{'isolation': 'container'}");
+    assert_ok(sbx_place(&config, &cluster, parents, plan, &err));
+    assert_ok(sbx_place_child(&config, &cluster, childs, plan, &err));
+    assert_string_equal(sbx_json_text(json_object_get(plan, "cluster"), "runtime_class"), "kata");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_child_of_a_virtual_machine_is_one_too),
         cmocka_unit_test(values_are_read_by_their_type),
         cmocka_unit_test(yaml_is_flattened_or_refused_by_line),
         test_in_folder(the_users_file_sets_anything_once),

@@ -94,6 +94,11 @@ static void what_the_sandbox_can_undo_is_medium(void **state)
     expect(&overlay, SBX_RISK_MEDIUM, "discard_work",
            LINES("git reset --hard HEAD", "git clean -fdx"));
     expect(&overlay, SBX_RISK_MEDIUM, "shell_profile", LINES("echo 'export A=1' >> ~/.bashrc"));
+    expect(&overlay, SBX_RISK_MEDIUM, "system_change",
+           LINES("chown -R me ~", "chmod -R a+rX /opt"));
+    struct sbx_scene limited = overlay;
+    limited.limits_processes = true;
+    expect(&limited, SBX_RISK_MEDIUM, "fork_bomb", LINES(":(){ :|:& };:"));
 }
 
 static void everyday_use_of_the_network_is_medium(void **state)

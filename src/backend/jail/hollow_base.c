@@ -9,7 +9,7 @@
 #include "backend/jail/hollow.h"
 #include "base/posix/fd.h"
 
-#define UPPER_IN_MEMORY SBX_HOLLOW_MEMORY "/root-upper"
+#define UPPER_IN_MEMORY SBX_HOLLOW_MEMORY "/" SBX_HOLLOW_BASE_UPPER
 #define WORK_IN_MEMORY SBX_HOLLOW_MEMORY "/root-work"
 
 /* What gets mounted on. In the topmost layer, these hide any link that the others have there. */

@@ -4,8 +4,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Where its writes are in the jail's memory, if they go there. */
+#define SBX_HOLLOW_BASE_UPPER "root-upper"
+
 enum {
-    SBX_HOLLOW_MOST_LOWERS = 32
+    SBX_HOLLOW_MOST_LOWERS = 33 /* an image, and the most layers that can lie on it */
 };
 
 /* The folders are the jail's user's. */

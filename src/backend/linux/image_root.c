@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include "backend/jail/jail.h"
+#include "backend/linux/layers.h"
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "workspace/layer_store.h"
 
 #define APT_SETTINGS "/run/sbx/apt.conf"
 #define GIT_HOME "/run/sbx/git"
@@ -28,13 +30,23 @@ static bool has_files(const char *root, const char *name)
 
 static int make_upper(struct sbx_image_root *self, const char *folder, struct sbx_error *err)
 {
-    self->base.upper = self->upper = sbx_path_join(folder, "root");
-    self->base.work = self->work = sbx_path_join(folder, "root.work");
-    /* A jail that did not start may have left them. */
-    if (sbx_remove_tree(self->upper, err) < 0 || sbx_remove_tree(self->work, err) < 0 ||
-        sbx_jail_make_folder(self->upper, err) < 0 || sbx_jail_make_folder(self->work, err) < 0)
+    self->base.upper = self->upper = sbx_path_join(folder, SBX_ROOT_PART);
+    self->base.work = self->work = sbx_path_join(folder, SBX_ROOT_PART ".work");
+    if (sbx_layers_ready_upper(self->upper, self->work, err) < 0)
         return -1;
     return chmod(self->upper, 0755) < 0 ? sbx_fail_os(err, "open up %s", self->upper) : 0;
+}
+
+static int stack_lowers(struct sbx_image_root *self, const struct sbx_boot *boot,
+                        struct sbx_error *err)
+{
+    _Static_assert((int)SBX_MOST_LAYERS < (int)SBX_HOLLOW_MOST_LOWERS, "the image is one more");
+    if (sbx_holding_paths(boot->home, boot->spec->origin, SBX_ROOT_PART, &self->layers, err) < 0)
+        return -1;
+    for (size_t i = 0; i < self->layers.count; i++)
+        self->base.lowers[self->base.lower_count++] = self->layers.items[i];
+    self->base.lowers[self->base.lower_count++] = self->image.root;
+    return 0;
 }
 
 int sbx_image_root_open(const struct sbx_boot *boot, struct sbx_image_root **out,
@@ -46,13 +58,11 @@ int sbx_image_root_open(const struct sbx_boot *boot, struct sbx_image_root **out
     struct sbx_image_root *self = *out = calloc(1, sizeof *self);
     if (!self)
         return sbx_fail_memory(err);
-    if (sbx_image_open(boot, &self->image, err) < 0)
-        return -1;
-    self->base = (struct sbx_hollow_base){{self->image.root},
-                                          1,
-                                          .is_for_another = sbx_jail_uid() != geteuid(),
+    self->base = (struct sbx_hollow_base){.is_for_another = sbx_jail_uid() != geteuid(),
                                           .uid = sbx_jail_uid(),
                                           .gid = sbx_jail_gid()};
+    if (sbx_image_open(boot, &self->image, err) < 0 || stack_lowers(self, boot, err) < 0)
+        return -1;
     snprintf(self->uid, sizeof self->uid, "%d", (int)sbx_json_int(self->image.facts, "uid", 0));
     snprintf(self->gid, sizeof self->gid, "%d", (int)sbx_json_int(self->image.facts, "gid", 0));
     self->has_workspace =
@@ -69,9 +79,17 @@ void sbx_image_root_close(struct sbx_image_root *root)
     if (!root)
         return;
     sbx_image_close(&root->image);
+    sbx_names_free(&root->layers);
     free(root->upper);
     free(root->work);
     free(root);
+}
+
+int sbx_image_root_hold(const char *cache, const json_t *origin, const char *holder,
+                        struct sbx_error *err)
+{
+    const json_t *chosen = json_object_get(origin, "image");
+    return chosen ? sbx_image_hold(cache, chosen, holder, err) : 0;
 }
 
 json_t *sbx_image_root_describe(const struct sbx_spec *spec)

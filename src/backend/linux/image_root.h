@@ -5,9 +5,13 @@
 #include "backend/jail/hollow_base.h"
 #include "backend/linux/sight.h"
 
+/* The name of its upper folder in the live one, and of its part in an origin. */
+#define SBX_ROOT_PART "root"
+
 struct sbx_image_root {
     struct sbx_image image;
     struct sbx_hollow_base base;
+    struct sbx_names layers; /* of its origin */
     char *upper;
     char *work;
     char uid[16]; /* inside */
@@ -20,7 +24,10 @@ int sbx_image_root_open(const struct sbx_boot *boot, struct sbx_image_root **out
                         struct sbx_error *err);
 /* Accepts NULL. */
 void sbx_image_root_close(struct sbx_image_root *root);
-/* After that: {name, digest} */
+/* For an origin, which has an `image` if it was made on one: see `hold_base` in backend.h. */
+int sbx_image_root_hold(const char *cache, const json_t *origin, const char *holder,
+                        struct sbx_error *err);
+/* After opening: {name, digest} */
 json_t *sbx_image_root_describe(const struct sbx_spec *spec);
 
 /* What takes the place of the host's system, tools and home folder in a plan. */

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/statvfs.h>
 
-#include "backend/jail/jail.h"
+#include "backend/linux/image_root.h"
 #include "backend/linux/layers.h"
 #include "base/file_tree.h"
 #include "base/path.h"
@@ -46,10 +46,7 @@ static int put_on_disk(const struct sbx_boot *boot, const char *part, struct sbx
         return -1;
     place->upper = sbx_path_join(folder, part);
     place->work = sbx_format("%s/%s.work", folder, part);
-    if ((!sbx_exists(place->upper) && sbx_jail_make_folder(place->upper, err) < 0) ||
-        sbx_remove_tree(place->work, err) < 0)
-        return -1;
-    return sbx_jail_make_folder(place->work, err);
+    return sbx_layers_ready_upper(place->upper, place->work, err);
 }
 
 int sbx_kept_plan(const struct sbx_boot *boot, struct sbx_sight *sight, struct sbx_kept *kept,
@@ -119,16 +116,25 @@ static void remove_furniture(const struct sbx_folder *top, const struct sbx_plac
     }
 }
 
+/* A folder that the sandbox has written in. */
+struct written {
+    const char *part;
+    const char *target;
+    size_t first_place; /* that can lie in it */
+    char in_memory[32]; /* its name there; empty if it is on the disk */
+};
+
 /* Returns whether anything is left. Backwards, so that a folder comes after what it holds. */
-static bool clear_furniture(const struct sbx_root *root, const struct sbx_place *holder,
-                            const char *written)
+static bool clear_furniture(const struct sbx_root *root, const struct written *written,
+                            const char *folder)
 {
     SBX_AUTO_FOLDER struct sbx_folder top = SBX_NO_FOLDER;
     SBX_AUTO_NAMES struct sbx_names names = {0};
-    if (sbx_folder_open(written, true, &top) < 0)
+    if (sbx_folder_open(folder, true, &top) < 0)
         return true;
-    for (const struct sbx_place *place = root->places + root->count; --place > holder;) {
-        const char *path = sbx_relative_to(place->target, holder->target);
+    for (size_t i = root->count; i-- > written->first_place;) {
+        const struct sbx_place *place = &root->places[i];
+        const char *path = sbx_relative_to(place->target + 1, written->target + 1);
         if (path && *path && place->kind < SBX_PLACE_EMPTY)
             remove_furniture(&top, place, path);
     }
@@ -136,31 +142,51 @@ static bool clear_furniture(const struct sbx_root *root, const struct sbx_place 
 }
 
 static int seal_folder(const struct sbx_boot *boot, const struct sbx_root *root,
-                       const struct sbx_place *place, const char *part, int memory, json_t *origin,
+                       const struct written *written, int memory, json_t *origin,
                        struct sbx_error *err)
 {
-    SBX_AUTO_FREE char *upper = sbx_path_join(boot->folder, part);
-    SBX_AUTO_FREE char *name =
-        sbx_format("%s%zu", place->layers.count ? SBX_HOLLOW_UPPER : SBX_HOLLOW_SCRATCH,
-                   (size_t)(place - root->places));
-    SBX_AUTO_FREE char *in_memory = name ? sbx_format("/proc/self/fd/%d/%s", memory, name) : NULL;
+    SBX_AUTO_FREE char *upper = sbx_path_join(boot->folder, written->part);
+    SBX_AUTO_FREE char *in_memory = sbx_format("/proc/self/fd/%d/%s", memory, written->in_memory);
     if (!upper || !in_memory)
         return sbx_fail_memory(err);
-    if (!clear_furniture(root, place, place->upper ? upper : in_memory))
+    if (!clear_furniture(root, written, *written->in_memory ? in_memory : upper))
         return 0;
-    if (!place->upper && sbx_layers_copy_out(memory, name, upper, err) < 0)
-        return sbx_fail_within(err, "%s is lost", place->target);
-    return sbx_seal_upper(&(struct sbx_sealing){boot->home, origin}, part, upper, err);
+    if (*written->in_memory && sbx_layers_copy_out(memory, written->in_memory, upper, err) < 0)
+        return sbx_fail_within(err, "%s is lost", written->target);
+    return sbx_seal_upper(&(struct sbx_sealing){boot->home, origin}, written->part, upper, err);
+}
+
+static int seal_image_root(const struct sbx_boot *boot, const struct sbx_sight *sight, int memory,
+                           json_t *origin, struct sbx_error *err)
+{
+    struct written written = {SBX_ROOT_PART, "/", 0, SBX_HOLLOW_BASE_UPPER};
+    /* A file system that refused to hold its writes has sent them to memory. */
+    SBX_AUTO_FREE char *in_memory = sbx_format("/proc/self/fd/%d/%s", memory, written.in_memory);
+    SBX_AUTO_NAMES struct sbx_names names = {0};
+    if (sight->image->upper && sbx_list_folder(in_memory, &names, NULL) == 0 && !names.count)
+        *written.in_memory = '\0';
+    if (json_object_set(origin, "image", json_object_get(boot->spec->policy, "image")) < 0)
+        return sbx_fail_memory(err);
+    /* Between two machines, nothing else keeps the image from the collector. */
+    return seal_folder(boot, &sight->root, &written, memory, origin, err) < 0
+               ? -1
+               : sbx_image_root_hold(boot->cache, origin, boot->folder, err);
 }
 
 int sbx_kept_seal(const struct sbx_boot *boot, const struct sbx_sight *sight, int memory,
                   json_t *origin, struct sbx_error *err)
 {
-    int status = 0;
+    int status = sight->image ? seal_image_root(boot, sight, memory, origin, err) : 0;
     for (size_t i = 0; i < SBX_KEPT_FOLDERS; i++) {
         const struct sbx_place *place = find_place(sight, i);
-        if (place &&
-            seal_folder(boot, &sight->root, place, folders[i].part, memory, origin, err) < 0)
+        if (!place)
+            continue;
+        size_t index = (size_t)(place - sight->root.places);
+        struct written written = {folders[i].part, place->target, index + 1};
+        if (!place->upper)
+            snprintf(written.in_memory, sizeof written.in_memory, "%s%zu",
+                     place->layers.count ? SBX_HOLLOW_UPPER : SBX_HOLLOW_SCRATCH, index);
+        if (seal_folder(boot, &sight->root, &written, memory, origin, err) < 0)
             status = -1;
     }
     return status;

@@ -1,6 +1,6 @@
 /* The folders outside its workspace that a Linux sandbox keeps in a checkpoint or a fork: its home
  * folder, /tmp and /var/tmp. They are in memory until they have layers, and overlays from then on.
- */
+ * On an image, it keeps its whole root instead. */
 #pragma once
 
 #include "backend/jail/hollow.h"

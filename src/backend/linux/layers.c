@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "backend/jail/jail.h"
 #include "base/path.h"
 #include "base/posix/fd.h"
 #include "base/text.h"
@@ -19,6 +20,14 @@ void sbx_layers_unlock(const struct sbx_workspace *workspace)
                 chmod(path, 0700);
         }
     }
+}
+
+int sbx_layers_ready_upper(const char *upper, const char *work, struct sbx_error *err)
+{
+    if ((!sbx_exists(upper) && sbx_jail_make_folder(upper, err) < 0) ||
+        sbx_remove_tree(work, err) < 0)
+        return -1;
+    return sbx_jail_make_folder(work, err);
 }
 
 int sbx_layers_check_limit(const struct sbx_workspace *workspace, const json_t *policy,

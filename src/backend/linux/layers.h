@@ -18,3 +18,6 @@ int sbx_layers_save(const struct sbx_workspace *workspace, const struct sbx_root
                     struct sbx_error *err);
 /* Copies the folder `name` of the jail's memory exactly. */
 int sbx_layers_copy_out(int memory, const char *name, const char *to, struct sbx_error *err);
+
+/* Makes an overlay's two folders for the jail's user. What an earlier jail wrote stays. */
+int sbx_layers_ready_upper(const char *upper, const char *work, struct sbx_error *err);

@@ -347,8 +347,6 @@ static int linux_check_seal(const struct sbx_boot *boot, struct sbx_machine *mac
                  "the sandbox writes in place, so it has no files of its own");
         return sbx_hint(err, "checkpoints and forks need another --workspace-mode than direct");
     }
-    if (self->image)
-        return sbx_fail(err, SBX_UNSUPPORTED, "a sandbox on an image has no checkpoints or forks");
     return sbx_sealing_check(boot->home, boot->spec->origin, err) < 0
                ? -1
                : sbx_kept_check_room(boot, self->furniture.memory, err);
@@ -391,6 +389,7 @@ const struct sbx_backend sbx_backend_linux = {
     .listening_ports = linux_listening_ports,
     .check_seal = linux_check_seal,
     .seal = linux_seal,
+    .hold_base = sbx_image_root_hold,
     .add_last_words = linux_add_last_words,
     .remedy_for = sbx_jail_remedy_for,
     .diagnose = sbx_linux_diagnose,

@@ -75,12 +75,6 @@ static int merge(const struct sbx_folder *stack, const struct sbx_folder *flat, 
     return status;
 }
 
-int sbx_seal_alone(json_t *holding, const char *part, const char *path, struct sbx_error *err)
-{
-    SBX_AUTO_JSON json_t *stack = json_pack("[s]", sbx_path_name(path));
-    return stack ? sbx_holding_set_part(holding, part, stack, err) : sbx_fail_memory(err);
-}
-
 static int record(const struct sbx_sealing *sealing, struct sbx_error *err)
 {
     return sealing->file ? sbx_holding_write(sealing->home, sealing->file, sealing->holding, err)

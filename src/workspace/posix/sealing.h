@@ -17,8 +17,6 @@ int sbx_sealing_check(const char *home, const json_t *holding, struct sbx_error 
  * empty one in its place. */
 int sbx_seal_upper(const struct sbx_sealing *sealing, const char *part, const char *upper,
                    struct sbx_error *err);
-/* Makes the new layer at `path` the part's only one. */
-int sbx_seal_alone(json_t *holding, const char *part, const char *path, struct sbx_error *err);
 
 /* The space that the holding's layers take. */
 int64_t sbx_holding_size(const char *home, const json_t *holding);
