@@ -14,7 +14,7 @@ prettier() {
 
 if [[ ${1-} == --fix ]]; then
     clang-format -i "${c_files[@]}"
-    black -q -l 100 tests bench
+    black -q -l 100 tests bench packaging
     prettier --write
     exit
 fi
@@ -24,9 +24,9 @@ clang-format --dry-run --Werror "${c_files[@]}"
 shellcheck .ci/run scripts/*.sh tests/cluster/*.sh src/backend/wine/*.sh
 shellcheck packaging/action/*.sh packaging/debian/{postinst,prerm} tests/fresh/*.sh src/cli/*/*.bash
 build/programs/actionlint/bin/actionlint .github/workflows/*.yml
-black -q -l 100 --check --diff tests bench
-flake8 tests bench
-mypy --strict --no-error-summary --cache-dir build/mypy bench
+black -q -l 100 --check --diff tests bench packaging
+flake8 tests bench packaging
+mypy --strict --no-error-summary --cache-dir build/mypy bench packaging/wine-image
 prettier --check
 "$NODE_PATH/.bin/eslint" --config tests/mcp/eslint.config.js tests/mcp src/view/page
 scripts/check-layers.sh

@@ -92,9 +92,9 @@ if(NOT WIN32)
 
   add_executable(sbx-wine-init ../guest/linux/wine_init.c)
   target_link_libraries(sbx-wine-init PRIVATE sbx_warnings)
-  # It runs inside the jail, where a sanitizer's run time cannot.
+  # It runs in a jail or a pod, without a sanitizer's run time or this machine's C library.
   target_compile_options(sbx-wine-init PRIVATE -fno-sanitize=all)
-  target_link_options(sbx-wine-init PRIVATE -fno-sanitize=all)
+  target_link_options(sbx-wine-init PRIVATE -fno-sanitize=all -static -s)
   set_target_properties(sbx-wine-init PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${SBX_OUTPUT}/lib/sbx/guest)
   add_custom_command(TARGET sbx-wine-init POST_BUILD COMMAND chmod a+rx $<TARGET_FILE:sbx-wine-init>)

@@ -7,6 +7,7 @@
 #include "base/posix/fd.h"
 #include "base/text.h"
 #include "linux/pod.h"
+#include "linux/pod_desktop.h"
 #include "linux/pod_network.h"
 #include "wire/posix/bridge.h"
 
@@ -60,7 +61,8 @@ static const struct {
 } methods[] = {
     {"describe", describe},           {"channel", channel}, {"listen", pod_listen},
     {"accept", pod_accept},           {"dial", pod_dial},   {"ports", pod_ports},
-    {"try_witness", pod_try_witness},
+    {"try_witness", pod_try_witness}, {"push", guest_push}, {"describe_wine", pod_describe_wine},
+    {"desktop", pod_desktop},
 };
 
 int pod_dispatch(void *context, struct sbx_call *call, json_t **result, struct sbx_error *err)

@@ -1,21 +1,24 @@
-/* sbx-wine-init LOADER X_SERVER [OPTION]…: the first process of a Wine sandbox.
+/* sbx-wine-init LOADER X_SERVER [OPTION]…: the parent of a Wine sandbox's processes.
  *
  * Starts the X server and the guest side by side, and ends with either. As the parent of every Wine
  * process it also sees what Wine cannot: one that a Linux signal killed, which Wine says exited 0.
  *
  * Descriptor 3 is a socket to the supervisor. The X server writes a line to it when it is ready.
- * After that, each byte from the supervisor is echoed once every death so far is in the log. When
- * the supervisor stops writing, everything is ended, and a byte says that the registry is saved. */
+ * After that, each 32-bit number from the supervisor is logged once every death so far has been.
+ * When the supervisor stops writing, everything is ended, and a byte says that the registry is
+ * saved. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -100,11 +103,11 @@ static bool reap(pid_t guest, pid_t x_server)
 
 static bool answer_supervisor(void)
 {
-    char byte = 0;
-    if (read(SUPERVISOR_FD, &byte, 1) != 1)
+    uint32_t number = 0;
+    if (recv(SUPERVISOR_FD, &number, sizeof number, MSG_WAITALL) != sizeof number)
         return false;
     log_the_dying();
-    return write(SUPERVISOR_FD, &byte, 1) == 1;
+    return dprintf(STDERR_FILENO, "\nsbx-wine-init: caught up with %u\n", number) > 0;
 }
 
 static bool is_wine_server(pid_t pid)
@@ -149,6 +152,7 @@ int main(int argc, char **argv)
     sigemptyset(&child_signal);
     sigaddset(&child_signal, SIGCHLD);
     sigprocmask(SIG_BLOCK, &child_signal, NULL);
+    prctl(PR_SET_CHILD_SUBREAPER, 1); /* in a pod, another process is the first */
     mkdir("/tmp/.X11-unix", 0700);
     pid_t guest = spawn((const char *[]){argv[1], "C:\\sbx\\sbx-guest.exe", NULL}, true);
     pid_t x_server = spawn((const char *const *)argv + 2, false);

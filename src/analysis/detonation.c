@@ -25,10 +25,20 @@ json_t *sbx_detonation_caveats(const struct sbx_backend *backend)
         "An absence of findings does not make a file safe: it may wait for longer, for a click or "
         "for a server.",
         "A program can notice that it is being observed, and can fool the observer.");
-    if (!sbx_equal(backend->isolation, "microvm"))
+    if (backend->is_elsewhere) {
+        json_array_append_new(
+            caveats, json_string("The boundary is a pod: unless its RuntimeClass makes a VM, the "
+                                 "file ran on the node's own kernel."));
+        json_array_append_new(
+            caveats,
+            json_string("A pod's packets are not watched: lookups and connections come from "
+                        "Wine's trace, which can be dodged, and tells neither a datagram's address "
+                        "nor what was blocked."));
+    } else if (!sbx_equal(backend->isolation, "microvm")) {
         json_array_append_new(
             caveats, json_string("The boundary is a Linux namespace and not a VM: the file "
                                  "ran on this machine's own kernel."));
+    }
     if (!backend->is_real_windows)
         json_array_append_new(caveats,
                               json_string("This was not Windows, where the file may do more."));

@@ -30,6 +30,15 @@ int sbx_backend_find(const char *name, const struct sbx_backend **out, struct sb
                         : sbx_hint(err, "on Linux, sbx tests Windows apps under Wine");
 }
 
+int sbx_backend_of(const json_t *record, const struct sbx_backend **out, struct sbx_error *err)
+{
+    if (sbx_backend_find(sbx_json_string(record, "backend"), out, err) < 0)
+        return -1;
+    if ((*out)->desktop && sbx_json_bool(record, "desktop"))
+        *out = (*out)->desktop;
+    return 0;
+}
+
 int sbx_backend_find_for_commands(const char *name, const struct sbx_backend **out,
                                   struct sbx_error *err)
 {

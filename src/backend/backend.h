@@ -84,6 +84,9 @@ struct sbx_backend {
     bool is_real_windows; /* otherwise, what it lacks is not the app's fault */
     bool has_dotnet_framework;
     const char *const *stub_programs; /* patterns of paths that exit 0 and do nothing */
+    /* For one that runs commands: what it is instead, under the same name, when a desktop is asked
+     * for; or NULL. */
+    const struct sbx_backend *desktop;
 
     /* Quickly, and changing nothing on the host: can this run here as specified? */
     int (*probe)(struct sbx_spec *spec, struct sbx_error *err);
@@ -105,7 +108,7 @@ struct sbx_backend {
     /* Likewise when that command has ended, before its caller knows. */
     int (*after_command)(struct sbx_machine *machine, struct sbx_error *err);
     /* Adds what it has seen go wrong from outside the guest, in the form of the guest's errors. */
-    void (*add_problems)(struct sbx_machine *machine, json_t *problems);
+    int (*add_problems)(struct sbx_machine *machine, json_t *problems, struct sbx_error *err);
     /* Adds what it has seen programs do, if traced or if refusals are recorded, to the `events` and
      * `gaps` of `record` (wire/activity.h). Without this, the guest must do the watching. */
     void (*add_activity)(struct sbx_machine *machine, json_t *record);
@@ -148,6 +151,9 @@ struct sbx_backend {
                            const struct sbx_cancel *cancel, json_t *result);
     /* Adds checks for `sbx doctor`, through sbx_add_check(). */
     void (*diagnose)(const char *cache, json_t *checks);
+    /* Builds what its machines start from, in the cache or else in the boot's folder, if that is
+     * set. Gives {path, version, loader, recipe, powershell}. */
+    int (*make_base)(const struct sbx_boot *boot, json_t **result, struct sbx_error *err);
     /* Removes what is out of date and unused in the cache, adding each path to `removed`. */
     int (*prune_cache)(const char *cache, json_t *removed, struct sbx_error *err);
     /* For one that lacks PowerShell. `source` is a zip, a folder, or NULL to fetch it. Gives
@@ -166,7 +172,10 @@ extern const struct sbx_choice sbx_backend_choices[];
 /* NULL means the default. */
 int sbx_backend_find(const char *name, const struct sbx_backend **out, struct sbx_error *err);
 
-/* Likewise, but the default is the first that takes a policy. */
+/* That of a plan or a sandbox's record: {backend, desktop}. */
+int sbx_backend_of(const json_t *record, const struct sbx_backend **out, struct sbx_error *err);
+
+/* As sbx_backend_find(), but the default is the first that takes a policy. */
 int sbx_backend_find_for_commands(const char *name, const struct sbx_backend **out,
                                   struct sbx_error *err);
 

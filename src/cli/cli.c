@@ -211,6 +211,7 @@ static int perform(const struct invocation *invocation, const struct sbx_config 
         .approver = sbx_console_approver(),
         .on_item = sbx_json_printer_take,
         .on_progress = sbx_console_progress,
+        .on_milestone = sbx_console_milestone,
         .on_output = streams && !invocation->json ? sbx_console_guest_output : NULL,
         .input = streams && !sbx_is_null(SBX_STDIN) ? sbx_standard_stream(SBX_STDIN) : NULL,
         .is_foreground = streams,

@@ -71,6 +71,15 @@ void sbx_console_progress(void *user, const char *text)
     sbx_wake_all(&progress.changed);
 }
 
+void sbx_console_milestone(void *user, const struct sbx_buf *line)
+{
+    (void)user;
+    SBX_LOCKED(&progress.mutex);
+    if (progress.painter)
+        paint_line("");
+    sbx_console_write(SBX_STDERR, line);
+}
+
 void sbx_console_end_progress(void)
 {
     sbx_lock(&progress.mutex);

@@ -8,6 +8,8 @@
 /* From a second after the start, and only on a terminal, keeps one line on stderr that says what is
  * going on. `user` is unused. */
 void sbx_console_progress(void *user, const char *text);
+/* Prints a line above it, also where stderr is a log. */
+void sbx_console_milestone(void *user, const struct sbx_buf *line);
 /* Takes that line away, for good. */
 void sbx_console_end_progress(void);
 

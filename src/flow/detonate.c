@@ -64,7 +64,7 @@ static int ask(struct detonation *self, const char *method, json_t *params, json
 }
 
 /* Settings that open the network for the user's own apps do not open it for this. */
-static json_t *machine_options(const struct sbx_context *context, const json_t *options)
+json_t *sbx_detonation_options(const struct sbx_context *context, const json_t *options)
 {
     json_t *chosen = json_deep_copy(options);
     enum sbx_network configured = SBX_NETWORK_ON;
@@ -316,7 +316,7 @@ static int salvage(struct detonation *self, struct sbx_error *err)
 int sbx_detonate(const struct sbx_context *context, const json_t *options, json_t **result,
                  struct sbx_error *err)
 {
-    SBX_AUTO_JSON json_t *chosen = machine_options(context, options);
+    SBX_AUTO_JSON json_t *chosen = sbx_detonation_options(context, options);
     SBX_AUTO(detonation_free)
     struct detonation self = {sbx_flow_new(context, chosen), .windows = json_array(),
                               .strays = json_object(), .gaps = json_array()};

@@ -50,6 +50,9 @@ int sbx_flow_boot(struct sbx_flow *flow, const char *name, const char *subject, 
                                         "network", "unenforced", "notes"};
     for (size_t i = 0; i < SBX_COUNT(facts); i++)
         json_object_set(flow->result, facts[i], json_object_get(flow->session->status, facts[i]));
+    if (flow->session->backend->is_elsewhere)
+        json_object_set(flow->result, "placement",
+                        json_object_get(flow->session->status, "placement"));
     return 0;
 }
 

@@ -13,6 +13,8 @@ int sbx_powershell_check(struct sbx_session *session, struct sbx_error *err)
         return 0;
     sbx_fail(err, SBX_UNSUPPORTED, "this %s sandbox has no real PowerShell",
              session->backend->name);
+    if (session->backend->is_elsewhere)
+        return sbx_hint(err, "run `sbx runtime add powershell`, and build the Wine image again");
     return session->backend->add_powershell ? sbx_hint(err, "run `sbx runtime add powershell`")
                                             : -1;
 }

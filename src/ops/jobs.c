@@ -254,10 +254,12 @@ static int choose_workspace(const struct sbx_context *context, json_t *args, str
 /* What the sandbox has to say about itself comes before what the command gave rise to. */
 static void add_sandbox_facts(const json_t *status, json_t *result)
 {
-    static const char *const keys[] = {"sandbox", "backend", "network",   "workspace",
-                                       "image",   "from",    "unenforced"};
+    static const char *const keys[] = {"sandbox", "backend", "network",    "workspace",
+                                       "image",   "from",    "unenforced", "system"};
     for (size_t i = 0; i < SBX_COUNT(keys); i++)
         json_object_set(result, keys[i], json_object_get(status, keys[i]));
+    if (json_object_get(json_object_get(status, "placement"), "pod"))
+        json_object_set(result, "placement", json_object_get(status, "placement"));
     json_t *notes = json_deep_copy(json_object_get(status, "notes"));
     size_t index = 0;
     const json_t *gap = NULL;

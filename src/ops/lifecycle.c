@@ -34,7 +34,7 @@ static int start(const struct sbx_request *request, json_t **result, struct sbx_
         sbx_remote_find_backend(request->context, wanted, &backend, err);
     else if (wanted)
         sbx_backend_find(wanted, &backend, NULL);
-    if (backend && backend->takes_policy)
+    if (backend && backend->takes_policy && !backend->desktop)
         return sbx_op_create.run(request, result, err);
     SBX_AUTO_JSON json_t *plan = NULL;
     SBX_AUTO_SESSION struct sbx_session *session = NULL;

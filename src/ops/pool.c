@@ -18,7 +18,7 @@ static int resize_pool(const struct sbx_request *request, json_t **result, struc
     SBX_AUTO_JSON json_t *plan = NULL;
     const struct sbx_backend *backend = NULL;
     if (wanted && (sbx_plan_sandbox(request->context, request->args, &plan, err) < 0 ||
-                   sbx_backend_find(sbx_json_string(plan, "backend"), &backend, err) < 0))
+                   sbx_backend_of(plan, &backend, err) < 0))
         return -1;
     if (backend && !backend->many_at_once)
         return sbx_fail(err, SBX_UNSUPPORTED,

@@ -10,6 +10,17 @@ static const char blanks[] = " \t";
 static const char escaped[] = "\n\r\t\\";
 static const char escape_letters[] = "nrt\\";
 
+char *sbx_script_take_line(char **rest)
+{
+    char *text = *rest + strspn(*rest, blanks);
+    char *end = text + strcspn(text, "\n");
+    *rest = *end ? end + 1 : NULL;
+    while (end > text && strchr(blanks, end[-1]))
+        end--;
+    *end = '\0';
+    return *text && *text != '#' ? text : NULL;
+}
+
 /* Moves *rest past the word. */
 static int read_word(const char **rest, struct sbx_names *words, struct sbx_error *err)
 {

@@ -5,6 +5,10 @@
 
 #include "ops/op.h"
 
+/* Cuts the next line off a file's text, and trims it. NULL for a blank one or a comment. After the
+ * last, *rest is NULL. */
+char *sbx_script_take_line(char **rest);
+
 /* Gives the operation and what to pass to sbx_op_validate(). `line` is not blank or a comment. */
 int sbx_script_parse_line(const char *line, const struct sbx_op **op, json_t **out,
                           struct sbx_error *err);

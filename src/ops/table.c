@@ -9,6 +9,7 @@
 const struct sbx_op *const sbx_ops[] = {
     &sbx_op_run,
     &sbx_op_install_test, &sbx_op_detonate, &sbx_op_deps,
+    &sbx_op_batch,
     &sbx_op_export_test,
     &sbx_op_start,
     &sbx_op_job,
@@ -48,6 +49,7 @@ const struct sbx_op *const sbx_ops[] = {
     &sbx_op_diff,
     &sbx_op_doctor,
     &sbx_op_runtime_add,
+    &sbx_op_runtime_prefix,
     &sbx_op_runs,
     &sbx_op_gc,
     &sbx_op_presets,

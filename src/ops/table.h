@@ -12,7 +12,7 @@ enum {
 };
 
 extern const struct sbx_op sbx_op_run, sbx_op_deps, sbx_op_export_test;
-extern const struct sbx_op sbx_op_detonate;
+extern const struct sbx_op sbx_op_detonate, sbx_op_batch, sbx_op_runtime_prefix;
 extern const struct sbx_op sbx_op_start, sbx_op_status, sbx_op_pool, sbx_op_list, sbx_op_stop;
 extern const struct sbx_op sbx_op_job, sbx_op_create;
 extern const struct sbx_op sbx_op_checkpoint, sbx_op_fork;

@@ -127,14 +127,9 @@ static int read_steps(struct test_file *file, const struct sbx_context *caller, 
     if (!(file->steps = calloc(lines, sizeof *file->steps)))
         return sbx_fail_memory(err);
     char *rest = file->text.data;
-    for (int line = 1; *rest; line++) {
-        char *text = rest + strspn(rest, " \t");
-        char *end = text + strcspn(text, "\n");
-        rest = end + (*end != '\0');
-        while (end > text && strchr(" \t", end[-1]))
-            end--;
-        *end = '\0';
-        if (!*text || *text == '#')
+    for (int line = 1; rest; line++) {
+        char *text = sbx_script_take_line(&rest);
+        if (!text)
             continue;
         struct step *step = &file->steps[file->count++];
         *step = (struct step){line, text};

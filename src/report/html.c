@@ -20,22 +20,11 @@ struct page {
     struct sbx_buf *out;
 };
 
-/* `before` and `after` are markup, and `text` is not. Adds nothing for an empty text. */
-static void add_element(struct sbx_buf *out, const char *before, const char *text,
-                        const char *after)
-{
-    if (!text || !*text)
-        return;
-    sbx_buf_add_text(out, before);
-    sbx_buf_add_markup_text(out, text, strlen(text));
-    sbx_buf_add_text(out, after);
-}
-
 static void add_link(const struct page *page, const char *path)
 {
     sbx_buf_add_text(page->out, "<a href=\"");
     sbx_buf_add_link_target(page->out, page->folder, path);
-    add_element(page->out, "\">", sbx_path_below(page->folder, path), "</a>");
+    sbx_buf_add_element(page->out, "\">", sbx_path_below(page->folder, path), "</a>");
 }
 
 static void add_picture(const struct page *page, const char *path, bool essential)
@@ -46,28 +35,26 @@ static void add_picture(const struct page *page, const char *path, bool essentia
         add_link(page, path);
         return;
     }
-    add_element(page->out, "<img tabindex=\"0\" alt=\"", sbx_path_below(page->folder, path),
-                "\" src=\"data:image/png;base64,");
+    sbx_buf_add_element(page->out, "<img tabindex=\"0\" alt=\"", sbx_path_below(page->folder, path),
+                        "\" src=\"data:image/png;base64,");
     sbx_buf_add_base64(page->out, png.data, png.size);
     sbx_buf_add_text(page->out, "\">");
 }
 
-static void add_head(const struct page *page)
+void sbx_begin_html(const json_t *result, const char *app, struct sbx_buf *out)
 {
-    struct sbx_buf *out = page->out;
-    const char *verdict = sbx_json_text(page->result, "verdict");
-    const char *app = sbx_json_text(page->result, "app");
+    const char *verdict = sbx_json_text(result, "verdict");
     sbx_buf_add_text(out,
                      "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
                      "<meta name=\"viewport\" content=\"width=device-width\">\n"
                      "<meta http-equiv=\"Content-Security-Policy\" "
                      "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n");
-    add_element(out, "<title>", app, ": ");
+    sbx_buf_add_element(out, "<title>", app, ": ");
     sbx_buf_printf(out, "%s</title>\n<style>\n%s</style>\n", verdict, sbx_report_style);
     sbx_buf_printf(out, "<header class=\"%s\">\n<h1><span>%s</span>", verdict, verdict);
-    add_element(out, " ", app, "</h1>\n");
-    add_element(out, "<p class=\"reason\">", sbx_json_string(page->result, "reason"), "</p>\n");
-    add_element(out, "<p class=\"soft\">Next: ", sbx_json_string(page->result, "hint"), "</p>\n");
+    sbx_buf_add_element(out, " ", app, "</h1>\n");
+    sbx_buf_add_element(out, "<p class=\"reason\">", sbx_json_string(result, "reason"), "</p>\n");
+    sbx_buf_add_element(out, "<p class=\"soft\">Next: ", sbx_json_string(result, "hint"), "</p>\n");
     sbx_buf_add_text(out, "</header>\n");
 }
 
@@ -76,7 +63,7 @@ static void add_facts(const struct page *page, const char *before, const char *k
     size_t index = 0;
     const json_t *item = NULL;
     json_array_foreach(json_object_get(page->result, key), index, item)
-        add_element(page->out, before, json_string_value(item), "</dd>\n");
+        sbx_buf_add_element(page->out, before, json_string_value(item), "</dd>\n");
 }
 
 static void add_overview(const struct page *page)
@@ -84,20 +71,23 @@ static void add_overview(const struct page *page)
     const json_t *result = page->result;
     struct sbx_buf *out = page->out;
     sbx_buf_add_text(out, "<div class=\"overview\">\n<dl>\n");
-    add_element(out, "<dt>Arguments</dt><dd><code>", sbx_json_string(result, "args"),
-                "</code></dd>\n");
-    add_element(out, "<dt>Test</dt><dd>", sbx_json_string(result, "test"), "</dd>\n");
-    add_element(out, "<dt>Ran on</dt><dd>", sbx_json_string(result, "system"), "");
-    add_element(out, " (the ", sbx_json_string(result, "backend"), " backend)</dd>\n");
+    sbx_buf_add_element(out, "<dt>Arguments</dt><dd><code>", sbx_json_string(result, "args"),
+                        "</code></dd>\n");
+    sbx_buf_add_element(out, "<dt>Test</dt><dd>", sbx_json_string(result, "test"), "</dd>\n");
+    sbx_buf_add_element(out, "<dt>Ran on</dt><dd>", sbx_json_string(result, "system"), "");
+    sbx_buf_add_element(out, " (the ", sbx_json_string(result, "backend"), " backend)</dd>\n");
     sbx_buf_printf(out, "<dt>Machine</dt><dd>%s</dd>\n",
                    sbx_json_bool(result, "clean_machine") ? "clean"
                                                           : "<strong>not a clean machine</strong>");
     add_facts(page, "<dt>Provisioned with</dt><dd>", "provisioned");
-    add_element(out, "<dt>Network</dt><dd>", sbx_json_string(result, "network"), "</dd>\n");
-    add_element(out, "<dt>Started</dt><dd>", sbx_json_string(result, "started_at"), "</dd>\n");
-    add_element(out, "<dt>Took</dt><dd>",
-                sbx_duration_text(sbx_json_int(result, "duration_ms", 0)).text, "</dd>\n");
-    add_element(out, "<dt>Sandbox</dt><dd>", sbx_json_string(result, "sandbox"), "</dd>\n");
+    sbx_buf_add_element(out, "<dt>Network</dt><dd>", sbx_json_string(result, "network"), "</dd>\n");
+    sbx_buf_add_element(out, "<dt>Started</dt><dd>", sbx_json_string(result, "started_at"),
+                        "</dd>\n");
+    sbx_buf_add_element(out, "<dt>Took</dt><dd>",
+                        sbx_duration_text(sbx_json_int(result, "duration_ms", 0)).text, "</dd>\n");
+    sbx_buf_add_element(out, "<dt>Sandbox</dt><dd>", sbx_json_string(result, "sandbox"), "</dd>\n");
+    sbx_buf_add_element(out, "<dt>Node</dt><dd>",
+                        sbx_json_string(json_object_get(result, "placement"), "host"), "</dd>\n");
     add_facts(page, "<dt>Note</dt><dd>", "notes");
     add_facts(page, "<dt>Not enforced</dt><dd>", "unenforced");
     sbx_buf_add_text(out, "</dl>\n");
@@ -126,7 +116,7 @@ static void add_row(struct sbx_buf *out, const json_t *cells, const char *elemen
         /* A long path may break anywhere, and would squeeze a word beside it into doing so too. */
         sbx_buf_printf(out, "<%s%s>", element,
                        json_string_length(cell) <= LONGEST_UNBROKEN ? " class=\"short\"" : "");
-        add_element(out, "", json_string_value(cell), "");
+        sbx_buf_add_element(out, "", json_string_value(cell), "");
         sbx_buf_printf(out, "</%s>", element);
     }
     sbx_buf_add_text(out, "</tr>\n");
@@ -140,7 +130,7 @@ static void add_sections(struct sbx_buf *out, const json_t *sections, bool after
         if (sbx_section_has(section, SBX_AFTER_TIMELINE) != after_timeline)
             continue;
         const json_t *rows = json_object_get(section, "rows");
-        add_element(out, "<h2>", sbx_json_string(section, "title"), "</h2>\n");
+        sbx_buf_add_element(out, "<h2>", sbx_json_string(section, "title"), "</h2>\n");
         if (rows) {
             sbx_buf_add_text(out, "<table>\n");
             add_row(out, json_object_get(section, "headings"), "th");
@@ -148,8 +138,9 @@ static void add_sections(struct sbx_buf *out, const json_t *sections, bool after
                 add_row(out, json_array_get(rows, i), "td");
             sbx_buf_add_text(out, "</table>\n");
         }
-        add_element(out, "<pre>", sbx_json_string(section, "text"), "</pre>\n");
-        add_element(out, "<p class=\"soft\">", sbx_json_string(section, "remark"), "</p>\n");
+        sbx_buf_add_element(out, "<pre>", sbx_json_string(section, "text"), "</pre>\n");
+        sbx_buf_add_element(out, "<p class=\"soft\">", sbx_json_string(section, "remark"),
+                            "</p>\n");
     }
 }
 
@@ -162,13 +153,25 @@ static void add_step(const struct page *page, const json_t *step)
                    sbx_duration_text(sbx_json_int(step, "at_ms", 0)).text);
     if (line)
         sbx_buf_printf(out, "<span class=\"soft\">Line %d</span> ", line);
-    add_element(out, line ? "<code>" : "", sbx_json_text(step, "title"), line ? "</code>" : "");
-    add_element(out, "<p>Failed: ", error, "</p>");
-    add_element(out, "<pre>", sbx_json_string(step, "output"), "</pre>");
+    sbx_buf_add_element(out, line ? "<code>" : "", sbx_json_text(step, "title"),
+                        line ? "</code>" : "");
+    sbx_buf_add_element(out, "<p>Failed: ", error, "</p>");
+    sbx_buf_add_element(out, "<pre>", sbx_json_string(step, "output"), "</pre>");
     sbx_buf_add_text(out, "</td><td>");
     if (sbx_json_string(step, "screenshot"))
         add_picture(page, sbx_json_text(step, "screenshot"), error);
     sbx_buf_add_text(out, "</td></tr>\n");
+}
+
+static void add_timeline(const struct page *page)
+{
+    const json_t *steps = json_object_get(page->result, "steps");
+    if (!steps)
+        return;
+    sbx_buf_add_text(page->out, "<h2>Timeline</h2>\n<table class=\"timeline\">\n");
+    for (size_t i = 0; i < json_array_size(steps); i++)
+        add_step(page, json_array_get(steps, i));
+    sbx_buf_add_text(page->out, "</table>\n");
 }
 
 static void add_output(const struct page *page, const char *title, const char *key,
@@ -191,20 +194,17 @@ static void add_output(const struct page *page, const char *title, const char *k
 void sbx_render_html(const json_t *result, const char *folder, struct sbx_buf *out)
 {
     struct page page = {result, folder, out};
-    add_head(&page);
+    sbx_begin_html(result, sbx_json_text(result, "app"), out);
     add_overview(&page);
     SBX_AUTO_JSON json_t *sections = sbx_sections_of(result);
     add_sections(out, sections, false);
 
     size_t index = 0;
     const json_t *item = NULL;
-    sbx_buf_add_text(out, "<h2>Timeline</h2>\n<table class=\"timeline\">\n");
-    json_array_foreach(json_object_get(result, "steps"), index, item)
-        add_step(&page, item);
-    sbx_buf_add_text(out, "</table>\n");
+    add_timeline(&page);
 
-    add_element(out, "<h2>Controls at the failure</h2>\n<pre>",
-                sbx_json_string(result, "control_tree"), "</pre>\n");
+    sbx_buf_add_element(out, "<h2>Controls at the failure</h2>\n<pre>",
+                        sbx_json_string(result, "control_tree"), "</pre>\n");
     add_output(&page, "Standard output", "stdout", "stdout_file");
     add_output(&page, "Standard error", "stderr", "stderr_file");
     add_sections(out, sections, true);

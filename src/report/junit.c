@@ -22,18 +22,23 @@ static void add_attribute(struct sbx_buf *out, const char *name, const char *val
     sbx_buf_add_char(out, '"');
 }
 
-static void add_time(struct sbx_buf *out, const json_t *result)
+static void add_time(struct sbx_buf *out, long long duration)
 {
-    long long duration = sbx_json_int(result, "duration_ms", 0);
     sbx_buf_printf(out, " time=\"%lld.%03lld\"", duration / 1000, duration % 1000);
 }
 
-static void add_counts(struct sbx_buf *out, const json_t *result)
+static struct sbx_junit_counts counts_of(const json_t *result)
 {
     bool failed = sbx_equal(sbx_json_string(result, "verdict"), "fail");
-    sbx_buf_printf(out, " tests=\"1\" failures=\"%d\" errors=\"%d\"", failed,
-                   !failed && !sbx_went_well(result));
-    add_time(out, result);
+    return (struct sbx_junit_counts){1, failed, !failed && !sbx_went_well(result),
+                                     sbx_json_int(result, "duration_ms", 0)};
+}
+
+static void add_counts(struct sbx_buf *out, struct sbx_junit_counts counts)
+{
+    sbx_buf_printf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"", counts.tests,
+                   counts.failures, counts.errors);
+    add_time(out, counts.duration);
 }
 
 static void add_problem(struct sbx_buf *out, const json_t *result)
@@ -86,17 +91,26 @@ static void add_outputs(struct sbx_buf *out, const json_t *result)
         at[1] = ' ';
 }
 
-void sbx_render_junit(const json_t *result, struct sbx_buf *out)
+/* In a batch, several may be of one app. */
+static char *name_case(const json_t *result)
+{
+    const char *test = sbx_json_string(result, "test");
+    return sbx_json_string(result, "command")
+               ? sbx_format("line %d: %s", (int)sbx_json_int(result, "line", 0),
+                            sbx_json_text(result, "command"))
+               : sbx_format("%s%s%s", sbx_json_text(result, "app"), test ? ": " : "",
+                            test ? test : "");
+}
+
+void sbx_render_junit_suite(const json_t *result, struct sbx_buf *out)
 {
     static const char *const properties[] = {"verdict", "backend", "system",
                                              "network", "sandbox", "report_html"};
     const char *app = sbx_json_text(result, "app");
-    const char *test = sbx_json_string(result, "test");
-    sbx_buf_add_text(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites");
-    add_counts(out, result);
-    sbx_buf_add_text(out, ">\n  <testsuite");
+    const char *backend = sbx_json_string(result, "backend");
+    sbx_buf_add_text(out, "  <testsuite");
     add_attribute(out, "name", app);
-    add_counts(out, result);
+    add_counts(out, counts_of(result));
     sbx_buf_printf(out, " skipped=\"0\" timestamp=\"%.19s\">\n    <properties>\n",
                    sbx_json_text(result, "started_at"));
     for (size_t i = 0; i < SBX_COUNT(properties); i++) {
@@ -105,13 +119,32 @@ void sbx_render_junit(const json_t *result, struct sbx_buf *out)
         sbx_buf_add_text(out, "/>\n");
     }
     sbx_buf_printf(out, "    </properties>\n    <testcase classname=\"sbx.%s\"",
-                   sbx_json_text(result, "backend"));
-    SBX_AUTO_FREE char *name = sbx_format("%s%s%s", app, test ? ": " : "", test ? test : "");
+                   backend ? backend : "batch");
+    SBX_AUTO_FREE char *name = name_case(result);
     add_attribute(out, "name", name ? name : app);
-    add_time(out, result);
+    add_time(out, counts_of(result).duration);
     sbx_buf_add_text(out, ">\n");
     if (!sbx_went_well(result))
         add_problem(out, result);
     add_outputs(out, result);
-    sbx_buf_add_text(out, "    </testcase>\n  </testsuite>\n</testsuites>\n");
+    sbx_buf_add_text(out, "    </testcase>\n  </testsuite>\n");
+}
+
+void sbx_begin_junit(struct sbx_junit_counts counts, struct sbx_buf *out)
+{
+    sbx_buf_add_text(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites");
+    add_counts(out, counts);
+    sbx_buf_add_text(out, ">\n");
+}
+
+void sbx_end_junit(struct sbx_buf *out)
+{
+    sbx_buf_add_text(out, "</testsuites>\n");
+}
+
+void sbx_render_junit(const json_t *result, struct sbx_buf *out)
+{
+    sbx_begin_junit(counts_of(result), out);
+    sbx_render_junit_suite(result, out);
+    sbx_end_junit(out);
 }

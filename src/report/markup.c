@@ -21,6 +21,16 @@ void sbx_buf_add_markup_text(struct sbx_buf *out, const char *text, size_t size)
     out->failed |= plain.failed;
 }
 
+void sbx_buf_add_element(struct sbx_buf *out, const char *before, const char *text,
+                         const char *after)
+{
+    if (!text || !*text)
+        return;
+    sbx_buf_add_text(out, before);
+    sbx_buf_add_markup_text(out, text, strlen(text));
+    sbx_buf_add_text(out, after);
+}
+
 const char *sbx_path_below(const char *folder, const char *path)
 {
     return sbx_starts_with(path, folder) && path[strlen(folder)] ? path + strlen(folder) + 1 : path;

@@ -6,6 +6,9 @@
 /* Text that stays text in HTML and XML, inside an element or an attribute. Line breaks and tabs are
  * kept; other control characters, which XML cannot hold at all, become visible escapes. */
 void sbx_buf_add_markup_text(struct sbx_buf *out, const char *text, size_t size);
+/* `before` and `after` are markup, and `text` is not. Adds nothing for an empty text. */
+void sbx_buf_add_element(struct sbx_buf *out, const char *before, const char *text,
+                         const char *after);
 
 /* `path` as a link from a report in `folder`: relative and percent-encoded. */
 void sbx_buf_add_link_target(struct sbx_buf *out, const char *folder, const char *path);

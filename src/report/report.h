@@ -19,3 +19,15 @@ void sbx_render_html(const json_t *result, const char *folder, struct sbx_buf *o
 void sbx_render_junit(const json_t *result, struct sbx_buf *out);
 /* Just these (sections.h), for a report that is not a flow's. */
 void sbx_render_markdown_sections(const json_t *sections, struct sbx_buf *out);
+
+/* For a report of several results: a page's start, down to its verdict; and JUnit in parts. */
+void sbx_begin_html(const json_t *result, const char *app, struct sbx_buf *out);
+struct sbx_junit_counts {
+    size_t tests;
+    size_t failures;
+    size_t errors;
+    int64_t duration;
+};
+void sbx_begin_junit(struct sbx_junit_counts counts, struct sbx_buf *out);
+void sbx_render_junit_suite(const json_t *result, struct sbx_buf *out);
+void sbx_end_junit(struct sbx_buf *out);

@@ -64,15 +64,18 @@ static void add_output(struct sbx_buf *out, const json_t *process, const char *s
     sbx_lines(out, "    | ", json_object_get(process, stream), SUMMARY_OUTPUT_LINES);
 }
 
-void sbx_render_summary(const json_t *result, struct sbx_buf *out)
+const char *sbx_verdict_in_capitals(const json_t *result)
 {
     const char *verdict = sbx_json_text(result, "verdict");
-    sbx_line(out, "%s  %s",
-             sbx_equal(verdict, "pass")       ? "PASS"
-             : sbx_equal(verdict, "fail")     ? "FAIL"
-             : sbx_equal(verdict, "observed") ? "OBSERVED"
-                                              : "INCONCLUSIVE",
-             sbx_json_text(result, "reason"));
+    return sbx_equal(verdict, "pass")       ? "PASS"
+           : sbx_equal(verdict, "fail")     ? "FAIL"
+           : sbx_equal(verdict, "observed") ? "OBSERVED"
+                                            : "INCONCLUSIVE";
+}
+
+void sbx_render_summary(const json_t *result, struct sbx_buf *out)
+{
+    sbx_line(out, "%s  %s", sbx_verdict_in_capitals(result), sbx_json_text(result, "reason"));
     if (*sbx_json_text(result, "hint"))
         sbx_line(out, "  next        %s", sbx_json_text(result, "hint"));
     sbx_line(out, "  ran on      %s%s, network %s, in %s", sbx_json_text(result, "system"),

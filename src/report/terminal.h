@@ -11,5 +11,6 @@ void sbx_lines(struct sbx_buf *out, const char *indent, const json_t *output, si
 /* A "note:" line for each of the result's notes. */
 void sbx_note_lines(struct sbx_buf *out, const json_t *result);
 
+const char *sbx_verdict_in_capitals(const json_t *result);
 /* A flow's verdict and what a person wants to see next. */
 void sbx_render_summary(const json_t *result, struct sbx_buf *out);

@@ -112,13 +112,14 @@ static int register_sandbox(struct sbx_supervisor *self, struct sbx_error *err)
     self->id = sbx_json_text(request, "sandbox");
     self->spec = sbx_spec_from_request(request);
     self->roster.secrets = self->audit.secrets = json_object_get(self->spec.policy, "secrets");
-    if (sbx_backend_find(sbx_json_string(request, "backend"), &self->backend, err) < 0)
+    if (sbx_backend_of(request, &self->backend, err) < 0)
         return -1;
     struct sbx_time_text now = sbx_timestamp_text(sbx_wall_clock());
     json_t *record =
         json_pack("{s:i, s:s, s:s?, s:s, s:s, s:I}", "schema", SBX_SCHEMA, "sandbox", self->id,
                   "name", sbx_json_string(request, "name"), "backend", self->backend->name,
                   "created_at", now.text, "supervisor_pid", (json_int_t)sbx_own_pid());
+    json_object_set(record, "desktop", json_object_get(request, "desktop"));
     json_object_set(record, "spare", json_object_get(request, "spare"));
     if (self->spec.queue && !self->backend->many_at_once)
         sbx_json_set_bool(record, "queued", true);

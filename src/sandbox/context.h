@@ -46,6 +46,7 @@ struct sbx_context {
     /* All optional. Without `on_output`, a command's output goes into its result. */
     void *user;
     void (*on_progress)(void *user, const char *text);
+    void (*on_milestone)(void *user, const struct sbx_buf *line); /* progress that stays in sight */
     int (*on_output)(void *user, int stream, const char *data, size_t size, struct sbx_error *err);
     /* Takes the items of the result's one list that can be huge, which is then left empty. */
     void (*on_item)(void *user, const char *list, const json_t *item);

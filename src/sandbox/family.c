@@ -24,7 +24,7 @@ static int check_backend(const struct sbx_session *parent, const json_t *options
     const struct sbx_backend *backend = parent->backend;
     if (wanted && sbx_backend_find(wanted, &backend, err) < 0)
         return -1;
-    if (backend != parent->backend) {
+    if (backend != parent->backend && backend->desktop != parent->backend) {
         sbx_fail(err, SBX_DENIED, "a child has its parent's backend, %s", parent->backend->name);
         return sbx_hint(err, "leave --backend out");
     }

@@ -208,9 +208,12 @@ static int errors(struct sbx_supervisor *self, struct sbx_call *call, json_t **r
         return -1;
     SBX_AUTO_JSON json_t *outside = json_array();
     sbx_lock(&self->mutex);
-    if (self->machine && self->backend->add_problems)
-        self->backend->add_problems(self->machine, outside);
+    int status = self->machine && self->backend->add_problems
+                     ? self->backend->add_problems(self->machine, outside, err)
+                     : 0;
     sbx_unlock(&self->mutex);
+    if (status < 0)
+        return -1;
 
     size_t index = 0;
     json_t *problem = NULL;

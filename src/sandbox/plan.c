@@ -235,6 +235,8 @@ static int make_plan(const struct sbx_context *context, const struct sbx_backend
         sbx_config_bool(config, SBX_SET_DEBUG_JSON));
     if (!plan)
         return sbx_fail_memory(err);
+    if (backend->is_elsewhere && !backend->takes_policy)
+        sbx_json_set_bool(plan, "desktop", true);
     sbx_json_set_bool(plan, "traced", sbx_json_bool(options, "traced"));
     add_virtual_machine(context, options, plan);
     if (policy)
@@ -282,6 +284,8 @@ int sbx_plan_sandbox(const struct sbx_context *context, const json_t *options, j
     const struct sbx_backend *backend = NULL;
     if (find_desktop(context, wanted, &backend, err) < 0)
         return -1;
+    if (backend && backend->desktop)
+        backend = backend->desktop;
     if (backend && backend->takes_policy) {
         sbx_fail(err, SBX_UNSUPPORTED, "that needs a Windows desktop, and the %s backend has none",
                  backend->name);

@@ -12,9 +12,9 @@ enum {
 /* All that is fixed at boot. */
 static json_t *settings_of(const json_t *plan)
 {
-    static const char *const keys[] = {"backend", "network",         "gpu",   "memory_mb",
-                                       "workdir", "windows_sandbox", "cache", "powershell",
-                                       "traced",  "traffic"};
+    static const char *const keys[] = {"backend", "network",         "gpu",    "memory_mb",
+                                       "workdir", "windows_sandbox", "cache",  "powershell",
+                                       "traced",  "traffic",         "cluster"};
     json_t *settings = json_pack("{s:s}", "version", SBX_VERSION);
     for (size_t i = 0; i < SBX_COUNT(keys); i++)
         json_object_set_new(settings, keys[i], json_deep_copy(json_object_get(plan, keys[i])));
@@ -98,8 +98,8 @@ void sbx_prepare_spare(const struct sbx_context *context, const json_t *plan)
 {
     struct sbx_spare *spare = context->spare;
     const struct sbx_backend *backend = NULL;
-    if (!spare || sbx_backend_find(sbx_json_string(plan, "backend"), &backend, NULL) < 0 ||
-        !backend->many_at_once || sbx_json_bool(plan, "traced") ||
+    if (!spare || sbx_backend_of(plan, &backend, NULL) < 0 || !backend->many_at_once ||
+        sbx_json_bool(plan, "traced") ||
         json_object_get(json_object_get(plan, "traffic"), "publish"))
         return;
     SBX_AUTO_JSON json_t *settings = settings_of(plan);

@@ -46,7 +46,7 @@ static int attach(const struct sbx_context *context, const char *id, const json_
     SBX_AUTO_STREAM struct sbx_stream *owned = stream;
     SBX_AUTO_SESSION struct sbx_session *session = NULL;
     if (sbx_session_new(context, id, record, &session, err) < 0 ||
-        sbx_backend_find(sbx_json_string(record, "backend"), &session->backend, err) < 0 ||
+        sbx_backend_of(record, &session->backend, err) < 0 ||
         sbx_peer_connect_locally(SBX_TAKE(owned), "the sandbox", &session->peer, err) < 0)
         return -1;
     *out = SBX_TAKE(session);

@@ -141,8 +141,7 @@ static void take_head_start(struct sbx_supervisor *self, const json_t *request)
 {
     const struct sbx_backend *backend = NULL;
     struct sbx_spec spec = sbx_spec_from_request(request);
-    if (sbx_backend_find(sbx_json_string(request, "backend"), &backend, NULL) == 0 &&
-        backend->head_start)
+    if (sbx_backend_of(request, &backend, NULL) == 0 && backend->head_start)
         backend->head_start(&spec, &self->head_start);
 }
 

@@ -114,7 +114,7 @@ static int check_quota(const struct sbx_api *api, const struct quota *quota, con
 static int check_backend_is_free(const json_t *live, const json_t *plan, struct sbx_error *err)
 {
     const struct sbx_backend *backend = NULL;
-    if (sbx_backend_find(sbx_json_string(plan, "backend"), &backend, err) < 0)
+    if (sbx_backend_of(plan, &backend, err) < 0)
         return -1;
     if (backend->many_at_once || sbx_json_bool(plan, "queue"))
         return 0;

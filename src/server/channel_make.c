@@ -144,8 +144,7 @@ static int apply_limits(struct sbx_config *config, const struct sbx_op *op, json
 static void expect_workspace(json_t *plan)
 {
     const struct sbx_backend *backend = NULL;
-    if (sbx_backend_find(sbx_json_string(plan, "backend"), &backend, NULL) < 0 ||
-        backend->takes_policy)
+    if (sbx_backend_of(plan, &backend, NULL) < 0 || backend->takes_policy)
         return;
     if (!sbx_json_string(plan, "workdir"))
         sbx_json_set_text(plan, "workdir", SBX_DESKTOP_WORKSPACE);

@@ -14,7 +14,7 @@ json_t *sbx_record_for(const struct sbx_tenant *tenant, const json_t *plan)
     const struct sbx_backend *backend = NULL;
     json_t *details = json_deep_copy(json_object_get(plan, "declared"));
     sbx_json_set_text(details, "network", sbx_json_string(plan, "network"));
-    if (sbx_backend_find(sbx_json_string(plan, "backend"), &backend, NULL) == 0)
+    if (sbx_backend_of(plan, &backend, NULL) == 0)
         sbx_json_set_text(details, "isolation", backend->isolation);
     if (policy)
         json_object_set_new(details, "policy", sbx_policy_describe(policy));

@@ -22,3 +22,14 @@ enum {
     SBX_WITNESS_ALLOWED_PORT = 7001,
     SBX_WITNESS_DENIED_PORT = 7002,
 };
+
+/* In a Wine image: what `sbx runtime prefix --json` printed when it was built. */
+#define SBX_POD_WINE_DESCRIPTION "/etc/sbx-wine.json"
+
+/* The sockets of a `desktop` call. The log is first, so that the call lasts until its last line. */
+enum {
+    SBX_POD_DESKTOP_LOG,
+    SBX_POD_DESKTOP_CHANNEL,
+    SBX_POD_DESKTOP_INIT,
+    SBX_POD_DESKTOP_SOCKETS
+};

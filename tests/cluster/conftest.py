@@ -5,6 +5,7 @@ import os
 import pytest
 
 from cluster.using import pods, use_cluster
+from cluster.wine import load_wine_image
 from harness import wait_until
 
 
@@ -15,6 +16,12 @@ def pytest_configure():
 
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.path.name == "test_lost_node.py")  # which leaves one node
+
+
+@pytest.fixture(scope="session")
+def wine_image():
+    """Its name, once both nodes have it."""
+    return load_wine_image()
 
 
 @pytest.fixture

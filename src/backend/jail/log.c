@@ -7,6 +7,7 @@
 
 #include "base/debug.h"
 #include "base/posix/fd.h"
+#include "base/text.h"
 
 enum {
     LARGEST_PIPE = 1 << 20,
@@ -16,11 +17,17 @@ enum {
 int sbx_log_open(struct sbx_log *log, void (*on_line)(void *context, const char *line),
                  void *context, struct sbx_error *err)
 {
+    *log = (struct sbx_log){-1, on_line, context};
+    return sbx_log_open_pipe(log, err);
+}
+
+int sbx_log_open_pipe(struct sbx_log *log, struct sbx_error *err)
+{
     int fds[2];
     if (pipe2(fds, O_CLOEXEC) < 0)
         return sbx_fail_os(err, "create a pipe");
     fcntl(fds[0], F_SETFL, O_NONBLOCK);
-    *log = (struct sbx_log){fds[0], on_line, context};
+    log->fd = fds[0];
     return fds[1];
 }
 
@@ -45,7 +52,8 @@ static void end_line(struct sbx_log *log)
         return;
     log->line[log->line_size] = '\0';
     sbx_debug(SBX_DEBUG_VERBOSE, "inside: %s", log->line);
-    add_to_tail(log);
+    if (!log->not_for_tail || !sbx_starts_with(log->line, log->not_for_tail))
+        add_to_tail(log);
     if (log->on_line)
         log->on_line(log->context, log->line);
     log->line_size = 0;

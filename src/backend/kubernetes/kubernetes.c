@@ -1,6 +1,7 @@
 /* Commands in a pod of any image. */
 #include "backend/kubernetes/kubernetes.h"
 
+#include "backend/kubernetes/desktop.h"
 #include "backend/kubernetes/judge.h"
 #include "backend/kubernetes/machine.h"
 #include "backend/kubernetes/owner.h"
@@ -100,6 +101,7 @@ const struct sbx_backend sbx_backend_kubernetes = {
     .is_posix = true,
     .is_elsewhere = true,
     .can_revive = true,
+    .desktop = &sbx_backend_kubernetes_desktop,
     .probe = kubernetes_probe,
     .start = kubernetes_start,
     .destroy = kubernetes_destroy,

@@ -21,7 +21,7 @@ static int check_x_server(struct sbx_error *err)
     return sbx_hint(err, "run `sudo apt-get install xvfb`");
 }
 
-static int check_guest(struct sbx_error *err)
+int sbx_wine_check_guest(struct sbx_error *err)
 {
     static const char *const names[] = {"sbx-guest.exe", "sbx-wine-init"};
     SBX_AUTO_FREE char *folder = sbx_known_folder(SBX_FOLDER_GUEST);
@@ -38,7 +38,16 @@ static int check_guest(struct sbx_error *err)
 int sbx_wine_check_programs(struct sbx_error *err)
 {
     struct sbx_wine wine;
-    return sbx_wine_find(&wine, err) < 0 || check_x_server(err) < 0 ? -1 : check_guest(err);
+    return sbx_wine_find(&wine, err) < 0 || check_x_server(err) < 0 ? -1
+                                                                    : sbx_wine_check_guest(err);
+}
+
+void sbx_wine_note_unused_settings(struct sbx_spec *spec)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach((json_t *)spec->windows_sandbox, key, value)
+        json_array_append_new(spec->notes, sbx_json_format("%s has no effect on Wine.", key));
 }
 
 static int check_32_bit(struct sbx_error *err)

@@ -20,27 +20,31 @@ enum {
 };
 
 #define DRIVE_C SBX_WINE_PREFIX "/drive_c/"
-#define ALIAS SBX_JAIL_READ_ONLY "/sbx-powershell.exe"
+#define ALIAS SBX_JAIL_READ_ONLY "/" SBX_POWERSHELL_ALIAS
 #define STUB(system) DRIVE_C "windows/" system "/WindowsPowerShell/v1.0/powershell.exe"
 
 extern const char sbx_wine_powershell_script[]; /* powershell.sh */
 
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-suspicious-missing-comma) */
-const char *const sbx_wine_powershell_arguments[] = {
+const char *const sbx_wine_powershell_mounts[] = {
     "--ro-bind", SBX_JAIL_ADDITION, DRIVE_C SBX_PWSH_FOLDER,
     "--ro-bind", ALIAS, STUB("system32"),
     "--ro-bind", ALIAS, STUB("syswow64"),
-    "--setenv", "WINEDLLOVERRIDES", "powershell.exe=n",
-    "--setenv", "WINEPATH", "C:\\" SBX_PWSH_FOLDER,
-    /* Like Windows PowerShell, it is not to call home or to colour its output. */
-    "--setenv", "POWERSHELL_TELEMETRY_OPTOUT", "1",
-    "--setenv", "POWERSHELL_UPDATECHECK", "Off",
-    "--setenv", "__SuppressAnsiEscapeSequences", "1",
     NULL,
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 /* clang-format on */
+
+const char *const sbx_wine_powershell_stubs[] = {STUB("system32"), STUB("syswow64"), NULL};
+
+/* Like Windows PowerShell, it is not to call home or to colour its output. */
+json_t *sbx_wine_powershell_variables(void)
+{
+    return json_pack("{s:s, s:s, s:s, s:s, s:s}", "WINEDLLOVERRIDES", "powershell.exe=n",
+                     "WINEPATH", "C:\\" SBX_PWSH_FOLDER, "POWERSHELL_TELEMETRY_OPTOUT", "1",
+                     "POWERSHELL_UPDATECHECK", "Off", "__SuppressAnsiEscapeSequences", "1");
+}
 
 static char *path_in(const char *cache, const char *suffix)
 {

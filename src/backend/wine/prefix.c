@@ -5,10 +5,11 @@
 #include <unistd.h>
 
 #include "backend/jail/jail.h"
-
+#include "backend/wine/powershell.h"
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/posix/fd.h"
+#include "base/program.h"
 #include "base/text.h"
 #include "policy/windows_dlls.h"
 
@@ -37,6 +38,13 @@ char *sbx_prefix_path(const struct sbx_wine *wine, const char *cache)
     for (const char *c = inputs; c && *c; c++)
         key = (key ^ (uint8_t)*c) * 0x100000001B3;
     return inputs ? sbx_format("%s/wine/%016llx", cache, (unsigned long long)key) : NULL;
+}
+
+struct sbx_sha256 sbx_prefix_recipe(void)
+{
+    SBX_AUTO_BUF struct sbx_buf inputs = {0};
+    sbx_buf_printf(&inputs, "%d %s", TRIMMING_VERSION, sbx_wine_recipe);
+    return sbx_sha256(inputs.data, inputs.size);
 }
 
 static bool is_redistributable(const char *name)
@@ -152,6 +160,53 @@ int sbx_prefix_acquire(const struct sbx_wine *wine, const struct sbx_boot *boot,
             return -1;
     }
     return read_version(prefix, err);
+}
+
+/* An image's builder can make no jail, and only Wine's own programs run. */
+static int build_in_place(const struct sbx_wine *wine, const struct sbx_boot *boot,
+                          struct sbx_prefix *prefix, struct sbx_error *err)
+{
+    SBX_AUTO_NAMES struct sbx_names present = {0};
+    prefix->path = sbx_path_absolute(boot->folder);
+    if (sbx_make_folders(prefix->path, err) < 0 || sbx_list_folder(prefix->path, &present, err) < 0)
+        return -1;
+    if (present.count) {
+        sbx_fail(err, SBX_CONFLICT, "%s is not empty", prefix->path);
+        return sbx_hint(err, "name a new folder");
+    }
+    static const char home[] = "HOME=" SBX_JAIL_HOME;
+    SBX_AUTO_FREE char *variable = sbx_format("WINEPREFIX=%s", prefix->path);
+    const char *argv[] = {
+        "/usr/bin/env",   "-i",         home,         "USER=user", "PATH=/usr/bin:/bin",
+        "LC_ALL=C.UTF-8", variable,     "/bin/sh",    "-c",        sbx_wine_recipe,
+        "recipe",         wine->loader, wine->server, NULL};
+    int status = 0;
+    if (!variable)
+        return sbx_fail_memory(err);
+    if (sbx_run_program(argv, sbx_deadline_in(BUILD_TIMEOUT_MS), boot->cancel, &status, err) < 0)
+        return -1;
+    if (status != 0) {
+        sbx_fail(err, SBX_INTERNAL, "Wine could not fill %s (status %d)", prefix->path, status);
+        return sbx_hint(err, "the folder must be your own, with 1.5 GB free");
+    }
+    return remove_redistributables(prefix->path, err) < 0 ? -1 : read_version(prefix, err);
+}
+
+int sbx_prefix_make(const struct sbx_boot *boot, json_t **result, struct sbx_error *err)
+{
+    struct sbx_wine wine;
+    SBX_AUTO(sbx_prefix_release) struct sbx_prefix prefix = {0};
+    SBX_AUTO(sbx_wine_powershell_release) struct sbx_wine_powershell powershell = {0};
+    if (sbx_wine_find(&wine, err) < 0 ||
+        (boot->folder ? build_in_place(&wine, boot, &prefix, err)
+                      : sbx_prefix_acquire(&wine, boot, &prefix, err)) < 0 ||
+        sbx_wine_powershell_acquire(boot->cache, &powershell, err) < 0)
+        return -1;
+    return sbx_json_give(
+        json_pack("{s:o, s:o, s:s, s:s, s:o}", "path", sbx_json_from_text(prefix.path), "version",
+                  sbx_json_from_text(prefix.version), "loader", wine.loader, "recipe",
+                  sbx_prefix_recipe().text, "powershell", sbx_json_from_text(powershell.folder)),
+        result, err);
 }
 
 int sbx_prefix_prune(const char *cache, json_t *removed, struct sbx_error *err)

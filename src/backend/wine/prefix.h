@@ -5,6 +5,7 @@
 #include "backend/backend.h"
 #include "backend/wine/install.h"
 #include "base/fs.h"
+#include "base/sha256.h"
 
 /* Starts zeroed. */
 struct sbx_prefix {
@@ -21,4 +22,9 @@ int sbx_prefix_acquire(const struct sbx_wine *wine, const struct sbx_boot *boot,
 /* Where it is or will be. */
 char *sbx_prefix_path(const struct sbx_wine *wine, const char *cache);
 
+/* The same for every prefix that this sbx would build, with any Wine and for any user. */
+struct sbx_sha256 sbx_prefix_recipe(void);
+
+/* Entries of struct sbx_backend. */
+int sbx_prefix_make(const struct sbx_boot *boot, json_t **result, struct sbx_error *err);
 int sbx_prefix_prune(const char *cache, json_t *removed, struct sbx_error *err);

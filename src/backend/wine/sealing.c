@@ -52,8 +52,6 @@ int sbx_wine_check_seal(const struct sbx_boot *boot, const struct sbx_prefix *pr
 bool sbx_wine_halt(int init)
 {
     char byte = 0;
-    while (recv(init, &byte, 1, MSG_DONTWAIT) == 1) /* an echo that came too late */
-        continue;
     return shutdown(init, SHUT_WR) == 0 &&
            sbx_wait_readable(init, sbx_deadline_in(HALT_TIMEOUT_MS)) && read(init, &byte, 1) == 1;
 }

@@ -4,169 +4,101 @@
 
 #include <string.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "backend/jail/inside.h"
-#include "backend/jail/log.h"
 #include "backend/jail/network.h"
 #include "backend/jail/remedy.h"
+#include "backend/wine/desktop.h"
 #include "backend/wine/doctor.h"
-#include "backend/wine/messages.h"
 #include "backend/wine/powershell.h"
 #include "backend/wine/prefix.h"
 #include "backend/wine/sealing.h"
 #include "backend/wine/stubs.h"
-#include "backend/wine/trace.h"
-#include "base/clock.h"
 #include "base/path.h"
 #include "base/posix/fd.h"
 #include "base/posix/tcp_table.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "wire/activity.h"
 
 enum {
-    DISPLAY_TIMEOUT_MS = 60000,
-    INIT_TIMEOUT_MS = 5000,
     STALLED_GUEST_SECONDS = 60,
 };
-
-static const char drive_c[] = SBX_WINE_PREFIX "/drive_c";
-static const char guest_folder[] = SBX_WINE_PREFIX "/drive_c/sbx";
 
 struct wine_machine {
     struct sbx_machine machine;
     struct sbx_prefix prefix;
     struct sbx_wine_powershell powershell;
     struct sbx_jail jail;
-    struct sbx_thread *log_reader;
-    int init; /* the socket to sbx-wine-init */
     struct sbx_jail_network *network;
-    void (*audit)(void *log, const char *event, json_t *details);
-    void *audit_log;
-
-    struct sbx_mutex mutex;
-    struct sbx_log log;
-    json_t *problems;
-    struct sbx_wine_trace trace;
-    struct sbx_activity activity;
+    struct sbx_wine_desktop desktop;
 };
 
 static int wine_probe(struct sbx_spec *spec, struct sbx_error *err)
 {
     if (sbx_wine_check_programs(err) < 0 || sbx_jail_network_probe(spec, err) < 0)
         return -1;
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach((json_t *)spec->windows_sandbox, key, value)
-        json_array_append_new(spec->notes, sbx_json_format("%s has no effect on Wine.", key));
+    sbx_wine_note_unused_settings(spec);
     return 0;
 }
 
-/* The mutex is held. */
-static void on_traced(void *context, json_t *event)
+static int wine_add_problems(struct sbx_machine *machine, json_t *problems, struct sbx_error *err)
 {
-    struct wine_machine *self = context;
-    SBX_AUTO_JSON json_t *entry = json_deep_copy(event);
-    if (sbx_activity_add(&self->activity, event))
-        self->audit(self->audit_log, "traced", SBX_TAKE(entry));
-}
-
-static void on_log_line(void *context, const char *line)
-{
-    struct wine_machine *self = context;
-    if (!self->trace.on_event || !sbx_wine_trace_line(&self->trace, line, sbx_wall_clock()))
-        sbx_wine_read_line(line, self->problems);
-}
-
-static void read_log(void *context)
-{
-    struct wine_machine *self = context;
-    for (bool open = true; open && sbx_wait_readable(self->log.fd, SBX_NEVER);) {
-        SBX_LOCKED(&self->mutex);
-        open = sbx_log_read(&self->log);
-    }
-}
-
-/* Returns when the init has logged every death so far. */
-static void sync_with_init(struct wine_machine *self)
-{
-    int64_t deadline = sbx_deadline_in(INIT_TIMEOUT_MS);
-    char sent = (char)sbx_random();
-    char echoed = (char)~sent;
-    bool open = send(self->init, &sent, 1, MSG_NOSIGNAL | MSG_DONTWAIT) == 1;
-    while (open && echoed != sent && sbx_now() < deadline)
-        open = sbx_wait_readable(self->init, deadline) && read(self->init, &echoed, 1) == 1;
-}
-
-static void wine_add_problems(struct sbx_machine *machine, json_t *problems)
-{
-    struct wine_machine *self = (struct wine_machine *)machine;
-    sync_with_init(self);
-    SBX_LOCKED(&self->mutex);
-    sbx_log_read(&self->log); /* what was printed before this was asked must count */
-    SBX_AUTO_JSON json_t *copy = json_deep_copy(self->problems);
-    json_array_extend(problems, copy);
+    return sbx_wine_desktop_add_problems(&((struct wine_machine *)machine)->desktop, problems, err);
 }
 
 static void wine_add_activity(struct sbx_machine *machine, json_t *record)
 {
     struct wine_machine *self = (struct wine_machine *)machine;
-    SBX_LOCKED(&self->mutex);
-    sbx_log_read(&self->log);
-    sbx_activity_copy(&self->activity, record);
-    sbx_wine_trace_add_unfinished(&self->trace, record);
+    sbx_wine_desktop_add_activity(&self->desktop, record);
     sbx_jail_network_add_activity(self->network, record);
 }
 
 static void wine_add_last_words(struct sbx_machine *machine, struct sbx_buf *out)
 {
-    struct wine_machine *self = (struct wine_machine *)machine;
-    SBX_LOCKED(&self->mutex);
-    sbx_log_read(&self->log);
-    sbx_buf_add_text(out, sbx_log_tail(&self->log));
+    sbx_wine_desktop_add_last_words(&((struct wine_machine *)machine)->desktop, out);
 }
 
-static void add_arguments(struct sbx_buf *pointers, const char *const *arguments)
+/* The words end with NULL, which is left out. */
+static void add_words(struct sbx_buf *pointers, const char *const *words)
 {
-    for (; *arguments; arguments++)
-        sbx_buf_add(pointers, arguments, sizeof *arguments);
+    for (; *words; words++)
+        sbx_buf_add(pointers, words, sizeof *words);
+}
+
+#define ADD_WORDS(pointers, ...) add_words(pointers, (const char *[]){__VA_ARGS__, NULL})
+
+/* For bubblewrap, as pointers into `command`. */
+static void add_arguments(struct sbx_buf *out, const json_t *command, bool has_powershell)
+{
+    static const char guest_folder[] = SBX_WINE_GUEST_FOLDER;
+    ADD_WORDS(out, "--bind", SBX_JAIL_WRITABLE, SBX_WINE_PREFIX);
+    ADD_WORDS(out, "--ro-bind", SBX_JAIL_READ_ONLY, guest_folder);
+    if (has_powershell)
+        add_words(out, sbx_wine_powershell_mounts);
+    const char *name = NULL;
+    const json_t *value = NULL;
+    json_object_foreach(json_object_get(command, "env"), name, value)
+        ADD_WORDS(out, "--setenv", name, json_string_value(value));
+    ADD_WORDS(out, "--chdir", sbx_json_text(command, "cwd"), "--as-pid-1");
+    size_t index = 0;
+    json_array_foreach(json_object_get(command, "argv"), index, value)
+        ADD_WORDS(out, json_string_value(value));
+    sbx_buf_add(out, &(const char *){NULL}, sizeof(const char *));
 }
 
 static int start_jail(struct wine_machine *self, const struct sbx_wine *wine,
                       const struct sbx_boot *boot, int channel, int init, struct sbx_error *err)
 {
     SBX_AUTO_FREE char *guest = sbx_known_folder(SBX_FOLDER_GUEST);
-    SBX_AUTO_FD int log = sbx_log_open(&self->log, on_log_line, self, err);
+    SBX_AUTO_FD int log = sbx_log_open_pipe(&self->desktop.log, err);
     SBX_AUTO_NAMES struct sbx_names layers = {0};
     if (log < 0 || sbx_wine_find_layers(boot, &self->prefix, &layers, err) < 0)
         return -1;
-    /* clang-format off */
-    const char *setting[] = {
-        "--bind", SBX_JAIL_WRITABLE, SBX_WINE_PREFIX,
-        "--ro-bind", SBX_JAIL_READ_ONLY, guest_folder,
-        "--chdir", drive_c,
-        "--setenv", "WINEPREFIX", SBX_WINE_PREFIX,
-        "--setenv", "WINEDEBUG", boot->spec->traced
-            ? SBX_WINE_PROBLEM_CHANNELS "," SBX_WINE_TRACE_CHANNELS : SBX_WINE_PROBLEM_CHANNELS,
-        "--setenv", "DISPLAY", ":0",
-        /* Input never comes through X, so each process need not parse its compose table. */
-        "--setenv", "XCOMPOSEFILE", "/dev/null",
-        NULL,
-    };
-    const char *command[] = {
-        "--as-pid-1", "sbx/sbx-wine-init", wine->loader,
-        "Xvfb", ":0", "-screen", "0", "1280x800x24", "-displayfd", "3", "-nolisten", "tcp",
-        "-noreset", "-nocursor", boot->spec->gpu ? "+extension" : "-extension", "GLX",
-        NULL,
-    };
-    /* clang-format on */
+    SBX_AUTO_JSON json_t *command =
+        sbx_wine_desktop_command(boot->spec, wine->loader, self->powershell.folder);
     SBX_AUTO_BUF struct sbx_buf arguments = {0};
-    add_arguments(&arguments, setting);
-    if (self->powershell.folder)
-        add_arguments(&arguments, sbx_wine_powershell_arguments);
-    sbx_buf_add(&arguments, command, sizeof command);
-    if (arguments.failed)
+    add_arguments(&arguments, command, self->powershell.folder);
+    if (!command || arguments.failed)
         return sbx_fail_memory(err);
     struct sbx_jail_plan plan = {
         .base = self->prefix.path,
@@ -181,21 +113,7 @@ static int start_jail(struct wine_machine *self, const struct sbx_wine *wine,
         return -1;
     if (self->jail.unenforced)
         json_array_append_new(boot->spec->unenforced, json_string(self->jail.unenforced));
-    return sbx_thread_start(read_log, self, &self->log_reader, err);
-}
-
-static int await_display(struct wine_machine *self, struct sbx_error *err)
-{
-    /* All of the line: the X server dies if it cannot finish writing it. */
-    int64_t deadline = sbx_deadline_in(DISPLAY_TIMEOUT_MS);
-    for (char c = 0; sbx_wait_readable(self->init, deadline) && read(self->init, &c, 1) == 1;)
-        if (c == '\n')
-            return 0;
-    SBX_AUTO_BUF struct sbx_buf words = {0};
-    wine_add_last_words(&self->machine, &words);
-    sbx_fail(err, SBX_INTERNAL, "the sandbox's desktop did not start: %s", sbx_buf_text(&words));
-    const char *remedy = sbx_jail_remedy_for(sbx_buf_text(&words));
-    return sbx_hint(err, "%s", remedy ? remedy : "run `sbx doctor`");
+    return sbx_wine_desktop_watch(&self->desktop, err);
 }
 
 static int open_socket_pair(int *ours, int *theirs, struct sbx_error *err)
@@ -214,14 +132,8 @@ static int wine_start(const struct sbx_boot *boot, struct sbx_machine **machine,
     struct wine_machine *self = malloc(sizeof *self);
     if (!self)
         return sbx_fail_memory(err);
-    *self = (struct wine_machine){.machine.greeting = json_object(),
-                                  .jail = SBX_NO_JAIL,
-                                  .init = -1,
-                                  .log = SBX_NO_LOG,
-                                  .problems = json_array(),
-                                  .audit = boot->audit,
-                                  .audit_log = boot->log,
-                                  .trace = {boot->spec->traced ? on_traced : NULL, self}};
+    *self = (struct wine_machine){.machine.greeting = json_object(), .jail = SBX_NO_JAIL};
+    sbx_wine_desktop_init(&self->desktop, boot);
     *machine = &self->machine;
     struct sbx_wine wine;
     if (sbx_wine_find(&wine, err) < 0 || sbx_prefix_acquire(&wine, boot, &self->prefix, err) < 0 ||
@@ -234,14 +146,17 @@ static int wine_start(const struct sbx_boot *boot, struct sbx_machine **machine,
     SBX_AUTO_FD int theirs = -1;
     SBX_AUTO_FD int their_init = -1;
     if (open_socket_pair(&ours, &theirs, err) < 0 ||
-        open_socket_pair(&self->init, &their_init, err) < 0 ||
+        open_socket_pair(&self->desktop.init, &their_init, err) < 0 ||
         start_jail(self, &wine, boot, theirs, their_init, err) < 0)
         return -1;
     sbx_close_fd(&their_init);
 
-    if (sbx_jail_network_start(&self->jail, boot, &self->machine, &self->network, err) < 0 ||
-        await_display(self, err) < 0)
+    if (sbx_jail_network_start(&self->jail, boot, &self->machine, &self->network, err) < 0)
         return -1;
+    if (sbx_wine_desktop_await_display(&self->desktop, err) < 0) {
+        const char *remedy = sbx_jail_remedy_for(err->message);
+        return sbx_hint(err, "%s", remedy ? remedy : "run `sbx doctor`");
+    }
     return sbx_stream_from_fd(sbx_take_fd(&ours), channel, err);
 }
 
@@ -264,15 +179,10 @@ static void wine_destroy(const char *folder, struct sbx_machine *machine)
         return;
     sbx_jail_destroy(&self->jail);
     sbx_jail_network_stop(self->network);
-    sbx_thread_join(self->log_reader);
-    sbx_log_close(&self->log);
-    sbx_close_fd(&self->init);
+    sbx_wine_desktop_free(&self->desktop);
     sbx_prefix_release(&self->prefix);
     sbx_wine_powershell_release(&self->powershell);
     json_decref(self->machine.greeting);
-    json_decref(self->problems);
-    sbx_wine_trace_free(&self->trace);
-    sbx_activity_free(&self->activity);
     free(self);
 }
 
@@ -287,7 +197,7 @@ static int wine_seal(const struct sbx_boot *boot, struct sbx_machine *machine, j
 {
     struct wine_machine *self = (struct wine_machine *)machine;
     SBX_AUTO_BUF struct sbx_buf words = {0};
-    bool has_halted = sbx_wine_halt(self->init);
+    bool has_halted = sbx_wine_halt(self->desktop.init);
     wine_add_last_words(machine, &words);
     sbx_json_set_text(origin, "base", sbx_path_name(self->prefix.path));
     wine_destroy(boot->folder, machine);
@@ -321,6 +231,7 @@ const struct sbx_backend sbx_backend_wine = {
     .add_last_words = wine_add_last_words,
     .remedy_for = sbx_jail_remedy_for,
     .diagnose = sbx_wine_diagnose,
+    .make_base = sbx_prefix_make,
     .prune_cache = sbx_prefix_prune,
     .add_powershell = sbx_wine_add_powershell,
     .has_powershell = sbx_wine_has_powershell,

@@ -21,7 +21,8 @@ static const struct {
     size_t offset;
 } flags[] = {
     FLAG(publishes_ports), FLAG(limits_memory),  FLAG(many_at_once),    FLAG(takes_policy),
-    FLAG(is_posix),        FLAG(needs_debugger), FLAG(is_real_windows), FLAG(has_dotnet_framework), FLAG(is_elsewhere),
+    FLAG(is_posix),        FLAG(needs_debugger), FLAG(is_real_windows), FLAG(has_dotnet_framework),
+    FLAG(is_elsewhere),
 };
 
 json_t *sbx_backend_to_json(const struct sbx_backend *backend)
@@ -39,6 +40,8 @@ json_t *sbx_backend_to_json(const struct sbx_backend *backend)
                             json_string(sbx_network_name((enum sbx_network)network)));
     for (const char *const *stub = backend->stub_programs; stub && *stub; stub++)
         sbx_json_append(traits, "stub_programs", json_string(*stub));
+    if (backend->desktop)
+        json_object_set_new(traits, "desktop", sbx_backend_to_json(backend->desktop));
     return traits;
 }
 
@@ -54,7 +57,7 @@ static void added_by_server(struct sbx_machine *machine, json_t *record)
     (void)machine, (void)record;
 }
 
-static struct known *known_new(const json_t *described)
+static struct known *known_new(const json_t *described, const struct sbx_backend *desktop)
 {
     SBX_AUTO_JSON json_t *traits = json_deep_copy(described);
     struct known *self = traits ? calloc(1, sizeof *self) : NULL;
@@ -65,6 +68,7 @@ static struct known *known_new(const json_t *described)
         .summary = sbx_json_text(traits, "summary"),
         .isolation = sbx_json_text(traits, "isolation"),
         .stub_programs = self->stubs,
+        .desktop = desktop,
         .add_activity = sbx_json_bool(traits, "watches_from_outside") ? added_by_server : NULL,
     };
     for (size_t i = 0; i < SBX_COUNT(flags); i++)
@@ -91,13 +95,18 @@ int sbx_backend_from_json(const json_t *traits, const struct sbx_backend **out,
         name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")] ||
         json_dumpb(traits, NULL, 0, JSON_COMPACT) > LARGEST_DESCRIPTION)
         return sbx_fail(err, SBX_INTERNAL, "the server did not say what its backend is");
+    const struct sbx_backend *desktop = NULL;
+    const json_t *as_desktop = json_object_get(traits, "desktop");
+    if (as_desktop && !json_object_get(as_desktop, "desktop") &&
+        sbx_backend_from_json(as_desktop, &desktop, err) < 0)
+        return -1;
     SBX_LOCKED(&mutex);
     size_t at = 0;
     while (at < MOST_BACKENDS && all[at] && !json_equal(all[at]->traits, traits))
         at++;
     if (at == MOST_BACKENDS)
         return sbx_fail(err, SBX_INTERNAL, "the server has described too many backends");
-    if (!all[at] && !(all[at] = known_new(traits)))
+    if (!all[at] && !(all[at] = known_new(traits, desktop)))
         return sbx_fail_memory(err);
     *out = &all[at]->backend;
     return 0;
