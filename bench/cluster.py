@@ -7,6 +7,7 @@ import dataclasses
 import itertools
 import json
 import os
+import random
 import subprocess
 import sys
 import time
@@ -38,6 +39,7 @@ def processes(*endings: str) -> list[Path]:
 
 
 def megabytes(entries: list[Path]) -> float:
+    """Without their programs' files, which all share."""
     lines = (line for entry in entries for line in (entry / "smaps_rollup").open())
     return sum(int(line.split()[1]) for line in lines if line.startswith("Pss_Anon:")) * 1024 / 1e6
 
@@ -51,12 +53,18 @@ def cpu_ms(entries: list[Path]) -> float:
 def create(sbx: Sbx) -> Iterator[Figure]:
     names = (f"plain-{number}" for number in itertools.count())
 
+    def settle() -> None:
+        """The kubelet looks at its containers once a second, and neither may fall into step."""
+        time.sleep(1 + random.random())
+
     def ours() -> float:
+        settle()
         taken = milliseconds(lambda: sbx("create", "--image", IMAGE))
         sbx("delete")
         return taken
 
     def plain() -> float:
+        settle()
         name = next(names)
         run = ["run", name, f"--image={IMAGE}", "--restart=Never", "--command", "--", "sleep", "60"]
         taken = milliseconds(lambda: kubectl(*run))
@@ -69,15 +77,6 @@ def create(sbx: Sbx) -> Iterator[Figure]:
 
 
 def costs(sbx: Sbx) -> Iterator[Figure]:
-    """Memory is what no other process shares. The API server's is what the sandboxes add."""
-
-    def spent(entries: list[Path]) -> float:
-        before = cpu_ms(entries)
-        time.sleep(IDLE_SECONDS)
-        return (cpu_ms(entries) - before) / IDLE_SECONDS
-
-    api = processes("kube-apiserver")
-    at_rest = spent(api)
     made = [sbx("create", "--image", IMAGE) for _ in range(IDLE)]
     carriers = [entry for entry in processes("attach") if entry in processes("kubectl")]
     here = carriers + [Path(f"/proc/{status['supervisor_pid']}") for status in made]
@@ -86,9 +85,8 @@ def costs(sbx: Sbx) -> Iterator[Figure]:
     making = cpu_ms(here)
     yield Figure("a pod's making, in our CPU", making / IDLE, "ms", 500)
     yield Figure("its supervisor and kubectl", megabytes(here) / IDLE, "MB", 25)
-    in_api = spent(api) - at_rest
+    time.sleep(IDLE_SECONDS)
     yield Figure("their CPU when idle", (cpu_ms(here) - making) / IDLE_SECONDS / IDLE, "ms/s", 2)
-    yield Figure("the API server's CPU for it", in_api / IDLE, "ms/s", 2)
 
 
 def pods(sbx: Sbx) -> Iterator[Figure]:

@@ -78,6 +78,7 @@ spec:
           args: [serve, --listen, "0.0.0.0:7700", --host, sbx.sbx.svc, --max-sandboxes, "200"]
           env:
             - {name: HOME, value: /var/lib/sbx}
+            - {name: SBX_SERVED_BACKENDS, value: kubernetes}
             - {name: SBX_PROCESS_BACKEND, value: kubernetes}
             - {name: SBX_KUBERNETES_NAMESPACE, value: sbx-pods}
             - {name: SBX_KUBERNETES_IMAGE, value: "docker.io/library/debian:12"}

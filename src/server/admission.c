@@ -34,28 +34,6 @@ static int check_host_stays_private(const json_t *plan, struct sbx_error *err)
     return 0;
 }
 
-/* A cluster pulls with its own logins and from its own network, and all tenants share its nodes. */
-static int confine_to_tenant(const struct sbx_tenant *tenant, json_t *plan, struct sbx_error *err)
-{
-    json_t *cluster = json_object_get(plan, "cluster");
-    const json_t *image = json_object_get(json_object_get(plan, "policy"), "image");
-    if (!cluster)
-        return 0;
-    if (image && !sbx_equal(sbx_json_string(image, "access"), "user")) {
-        sbx_fail(err, SBX_DENIED, "the cluster would pull %.200s with its own logins",
-                 sbx_json_text(image, "name"));
-        return sbx_hint(err, "the operator can list its registry under trusted_registries");
-    }
-    json_t *keys = json_object_get(cluster, "anti_affinity_keys");
-    for (size_t i = 0; i < json_array_size(keys); i++)
-        json_array_set_new(
-            keys, i,
-            sbx_json_format("%s/%s", tenant->name, json_string_value(json_array_get(keys, i))));
-    return json_object_set(cluster, "ttl_ms", json_object_get(plan, "ttl_ms")) < 0
-               ? sbx_fail_memory(err)
-               : 0;
-}
-
 static int limit_life(const struct sbx_api *api, json_t *plan, struct sbx_error *err)
 {
     int64_t longest = sbx_json_int(api->options, "max_ttl", 0);
@@ -145,7 +123,7 @@ static int admit(const struct sbx_admission *self, json_t *plan, struct sbx_erro
     const struct sbx_tenant *tenant = (const struct sbx_tenant *)self;
     struct sbx_api *api = tenant->api;
     if (claim_for(tenant, plan, err) < 0 || check_host_stays_private(plan, err) < 0 ||
-        limit_life(api, plan, err) < 0 || confine_to_tenant(tenant, plan, err) < 0)
+        limit_life(api, plan, err) < 0)
         return -1;
     SBX_AUTO_JSON json_t *record = sbx_record_for(tenant, plan);
     SBX_LOCKED(&api->admitting);

@@ -8,6 +8,7 @@ def nodes_of(statuses):
 
 
 def test_labels_and_regions_choose_the_node(sbx):
+    kubectl("delete", "configmap", "-l", "sbx/role=guest")  # which sbx must notice
     made = create_all(
         sbx,
         ["--required-labels", "disk=fast"],

@@ -1,5 +1,7 @@
 """Pods that never come to run a command."""
 
+import shutil
+
 from cluster.settings import HUB
 from cluster.using import kubectl, pods
 from harness import wait_until
@@ -41,12 +43,14 @@ def test_another_policy_that_lets_the_pod_out_is_found(sbx):
 def test_a_policy_that_is_accepted_but_not_enforced_is_found_out(sbx):
     kubectl("create", "namespace", "unenforced")
     wait_until(lambda: kubectl("get", "serviceaccounts", "-n", "unenforced"), "it can have pods")
-    sbx.env["SBX_KUBERNETES_NAMESPACE"] = "unenforced"
+    sbx.env["KUBECONFIG"] = config = shutil.copy(sbx.env["KUBECONFIG"], sbx.folder)
+    sbx.error("create", "--cpu-millis", 900_000, status=125, code="no_capacity")
+    kubectl("--kubeconfig", config, "config", "set-context", "test", "--namespace=unenforced")
     project = sbx.folder / "project"
     project.mkdir()
     why = sbx.error("job", "--", "touch", "ran", status=125, code="unsupported", cwd=project)
     assert "yet the pod reached a port that it denies" in why
-    (run,) = (sbx.home / "runs").iterdir()
+    run = max((sbx.home / "runs").iterdir())
     assert [entry["event"] for entry in sbx.audit(run.name)] == [
         "starting",
         "start_failed",

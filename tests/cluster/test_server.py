@@ -14,7 +14,7 @@ from cluster import settings
 from cluster.bringup import nodes
 from cluster.images import build_image, with_libraries
 from cluster.using import kubectl, pod_of
-from harness import BUILD, ROOT, SBX
+from harness import BUILD, ROOT
 from remoting import client_at
 from serving import Api
 from visitors import visit
@@ -25,8 +25,8 @@ SERVE = ["socat", "TCP-LISTEN:8000,fork", r"SYSTEM:head -1 >/dev/null; cat /tmp/
 
 def import_image(folder):
     """As the Containerfile's, on no base."""
-    files = with_libraries({"bin/sbx": SBX, "bin/kubectl": shutil.which("kubectl")})
-    files["lib/sbx/guest/sbx-guest"] = BUILD / "lib/sbx/guest/sbx-guest"
+    ours = {path: BUILD / path for path in ("bin/sbx", "lib/sbx/sbx", "lib/sbx/guest/sbx-guest")}
+    files = with_libraries({**ours, "bin/kubectl": shutil.which("kubectl")})
     nodes()[0].import_image(build_image(folder, IMAGE, files, ["sbx"]))
 
 

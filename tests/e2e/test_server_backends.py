@@ -41,4 +41,4 @@ def test_pods_are_of_trusted_images_and_hold_to_the_tenant(sbx):
 
         first, second, other = map(pod_of, ["acme", "acme", "globex"])
         assert first["affinity"] == second["affinity"] != other["affinity"]
-        assert 3600 <= first["activeDeadlineSeconds"] < 3700
+        assert first["activeDeadlineSeconds"] == 3600 + 600 + 60, "with time to boot, and a minute"

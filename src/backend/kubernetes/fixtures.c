@@ -49,8 +49,8 @@ static int create(const struct sbx_kubectl *kubectl, const json_t *manifest, str
                : -1;
 }
 
-static int provide_guest(const struct sbx_fixtures *self, const struct sbx_kubectl *kubectl,
-                         struct sbx_error *err)
+int sbx_fixtures_provide_guest(const struct sbx_fixtures *self, const struct sbx_kubectl *kubectl,
+                               struct sbx_error *err)
 {
     if (sbx_kubectl(kubectl, SBX_WORDS_OF("get", "configmap", self->guest_name), NULL, NULL, err) ==
         0)
@@ -61,8 +61,8 @@ static int provide_guest(const struct sbx_fixtures *self, const struct sbx_kubec
     return create(kubectl, manifest, err);
 }
 
-static int provide_policies(struct sbx_fixtures *self, const struct sbx_kubectl *kubectl,
-                            struct sbx_error *err)
+int sbx_fixtures_provide_policies(struct sbx_fixtures *self, const struct sbx_kubectl *kubectl,
+                                  struct sbx_error *err)
 {
     SBX_AUTO_JSON json_t *list = NULL;
     if (sbx_kubectl(kubectl, SBX_WORDS_OF("get", "networkpolicies", "-o=json"), NULL, &list, err) <
@@ -76,12 +76,6 @@ static int provide_policies(struct sbx_fixtures *self, const struct sbx_kubectl 
         if (!has(self->policies, sbx_name_of_object(policy)) && create(kubectl, policy, err) < 0)
             return -1;
     return 0;
-}
-
-int sbx_fixtures_provide(struct sbx_fixtures *self, const struct sbx_kubectl *kubectl,
-                         struct sbx_error *err)
-{
-    return provide_guest(self, kubectl, err) < 0 ? -1 : provide_policies(self, kubectl, err);
 }
 
 int sbx_fixtures_check(const struct sbx_fixtures *self, const json_t *pod, struct sbx_error *err)

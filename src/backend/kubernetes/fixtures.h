@@ -16,8 +16,10 @@ void sbx_fixtures_free(struct sbx_fixtures *self);
 
 /* Reads the guest, and names its ConfigMap. */
 int sbx_fixtures_name(struct sbx_fixtures *self, struct sbx_error *err);
-/* Sees what the namespace has, and adds what it lacks. */
-int sbx_fixtures_provide(struct sbx_fixtures *self, const struct sbx_kubectl *kubectl,
-                         struct sbx_error *err);
+/* These see what the namespace has, and add what it lacks. */
+int sbx_fixtures_provide_guest(const struct sbx_fixtures *self, const struct sbx_kubectl *kubectl,
+                               struct sbx_error *err);
+int sbx_fixtures_provide_policies(struct sbx_fixtures *self, const struct sbx_kubectl *kubectl,
+                                  struct sbx_error *err);
 /* After that: fails if the policies would give the pod more than ours do. */
 int sbx_fixtures_check(const struct sbx_fixtures *self, const json_t *pod, struct sbx_error *err);

@@ -19,6 +19,7 @@
 
 enum {
     CALL_TIMEOUT_MS = 30000,
+    USUAL_START_MS = 3000,
     USUAL_USER = 1000,
     FIRST_OWN_USER = 1000000,
     OWN_USERS = 1000000000,
@@ -102,6 +103,25 @@ static json_t *describe(const struct sbx_pod_machine *self, const char *image)
                      "image", "name", image, "digest", digest_of(pod));
 }
 
+/* A ConfigMap that has been seen in use is looked for only if the pod is slow to start. */
+static int await_pod(struct sbx_pod_machine *self, const struct sbx_boot *boot,
+                     const struct sbx_fixtures *fixtures, bool has_seen_guest,
+                     struct sbx_error *err)
+{
+    struct sbx_kubectl kubectl = {self->ticket, boot->cancel};
+    struct sbx_pod_wait wait = {sbx_json_int(boot->spec->cluster, "boot_timeout_ms", -1),
+                                boot->spec->queue};
+    if (has_seen_guest && !wait.queues) {
+        int status =
+            sbx_pod_await(&kubectl, (struct sbx_pod_wait){USUAL_START_MS}, &self->pod, err);
+        if (status == 0 || err->code != SBX_TIMEOUT)
+            return status;
+    }
+    return sbx_fixtures_provide_guest(fixtures, &kubectl, err) < 0
+               ? -1
+               : sbx_pod_await(&kubectl, wait, &self->pod, err);
+}
+
 static int start_anew(struct sbx_pod_machine *self, const struct sbx_boot *boot, const char *image,
                       struct sbx_error *err)
 {
@@ -111,15 +131,15 @@ static int start_anew(struct sbx_pod_machine *self, const struct sbx_boot *boot,
         return -1;
     boot->progress(boot->context, "waiting for a pod");
     struct sbx_kubectl kubectl = {self->ticket, boot->cancel};
-    struct sbx_pod_wait wait = {sbx_json_int(spec->cluster, "boot_timeout_ms", -1), spec->queue};
     SBX_AUTO_PROOF struct sbx_proof proof = {&kubectl, image, fixtures.guest_name};
     bool is_closed = sbx_pod_is_closed(spec);
     /* The rest is seen to while the pod starts: the kubelet waits for a ConfigMap that is late. */
     if (create_pod(self, boot, image, fixtures.guest_name, err) < 0 ||
-        sbx_fixtures_provide(&fixtures, &kubectl, err) < 0 ||
+        sbx_fixtures_provide_policies(&fixtures, &kubectl, err) < 0 ||
         (is_closed && (sbx_fixtures_check(&fixtures, self->pod, err) < 0 ||
                        sbx_proof_prepare(&proof, err) < 0)) ||
-        sbx_pod_await(&kubectl, wait, &self->pod, err) < 0 || connect_to_pod(self, boot, err) < 0)
+        await_pod(self, boot, &fixtures, sbx_proof_has_seen_guest(&proof), err) < 0 ||
+        connect_to_pod(self, boot, err) < 0)
         return -1;
     return is_closed ? sbx_proof_give(&proof, sbx_pod_peer(self->connection), err) : 0;
 }

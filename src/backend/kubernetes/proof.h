@@ -18,5 +18,7 @@ void sbx_proof_end(struct sbx_proof *self);
 
 /* Finds the witness or has one start, without waiting for it. */
 int sbx_proof_prepare(struct sbx_proof *self, struct sbx_error *err);
+/* Whether the witness was found running, from our ConfigMap. */
+bool sbx_proof_has_seen_guest(const struct sbx_proof *self);
 /* Fails unless the pod at the other end is seen to be shut in. */
 int sbx_proof_give(struct sbx_proof *self, struct sbx_peer *pod, struct sbx_error *err);
