@@ -9,7 +9,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_custom_target(unit-tests ${when})
 add_custom_target(fuzzers)
 
-add_library(test_support STATIC EXCLUDE_FROM_ALL unit/support.c unit/pe_builder.c)
+add_library(test_support STATIC EXCLUDE_FROM_ALL unit/support.c unit/pe_builder.c
+  unit/${SBX_PLATFORM}/connection_pair.c)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC ${SBX_LAYERS} cmocka)
 

@@ -14,9 +14,6 @@ void sbx_listener_close(struct sbx_listener *listener);
 
 int sbx_connect(const char *folder, struct sbx_stream **out, struct sbx_error *err);
 
-/* Two ends of one connection. */
-int sbx_connection_pair(struct sbx_stream *ends[2], struct sbx_error *err);
-
 /* Starts this executable again with one argument, detached from our terminal and lifetime, and
  * returns a connection to it. It inherits nothing else but, if asked, our stderr. */
 int sbx_spawn_self(const char *argument, bool share_stderr, struct sbx_stream **out,

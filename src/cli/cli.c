@@ -88,11 +88,12 @@ static int parse(const struct sbx_names *words, struct invocation *invocation,
         first && sbx_command_has_second_word(first) ? find_word(words, at + 1) : words->count;
     SBX_AUTO_FREE char *command = join_words(first, words->items[second]);
     bool is_own = !command || sbx_equal(command, "help") || sbx_equal(command, "version");
-    if (!is_own && sbx_command_find(command, &invocation->op, err) < 0)
+    bool is_family = sbx_command_is_family(command); /* which has help, and nothing else */
+    if (!is_own && !is_family && sbx_command_find(command, &invocation->op, err) < 0)
         return -1;
 
     /* The arguments lie before, between and after the command's words. */
-    const struct sbx_op *op = is_own ? &no_op : invocation->op;
+    const struct sbx_op *op = invocation->op ? invocation->op : &no_op;
     json_t *given = invocation->given = json_object();
     const size_t bounds[] = {0, at, second, words->count};
     for (size_t i = 1; i < SBX_COUNT(bounds); i++) {
@@ -106,6 +107,8 @@ static int parse(const struct sbx_names *words, struct invocation *invocation,
         sbx_json_set_bool(given, "json", invocation->json);
     invocation->version = take_switch(given, "version") || sbx_equal(command, "version");
     invocation->help = take_switch(given, "help") || is_own;
+    if (is_family && !invocation->help)
+        return sbx_command_find(command, &invocation->op, err);
     invocation->topic =
         is_own ? join_words(sbx_json_string(given, "topic"), sbx_json_string(given, "subtopic"))
                : SBX_TAKE(command);

@@ -21,13 +21,38 @@ const struct sbx_op *sbx_command_at(size_t index)
     return index < SBX_COUNT(servers) ? servers[index] : NULL;
 }
 
+bool sbx_command_is_in_family(const struct sbx_op *command, const char *word)
+{
+    return sbx_starts_with(command->name, word) && command->name[strlen(word)] == ' ';
+}
+
 bool sbx_command_has_second_word(const char *word)
 {
     const struct sbx_op *command = NULL;
     for (size_t i = 0; (command = sbx_command_at(i)); i++)
-        if (sbx_starts_with(command->name, word) && command->name[strlen(word)] == ' ')
+        if (sbx_command_is_in_family(command, word))
             return true;
     return false;
+}
+
+bool sbx_command_is_family(const char *word)
+{
+    const struct sbx_op *command = NULL;
+    for (size_t i = 0; (command = sbx_command_at(i)); i++)
+        if (sbx_equal(command->name, word))
+            return false;
+    return sbx_command_has_second_word(word);
+}
+
+static int fail_incomplete(const char *word, struct sbx_error *err)
+{
+    SBX_AUTO_BUF struct sbx_buf names = {0};
+    const struct sbx_op *command = NULL;
+    for (size_t i = 0; (command = sbx_command_at(i)); i++)
+        if (sbx_command_is_in_family(command, word))
+            sbx_buf_add_item(&names, ", ", command->name);
+    sbx_fail(err, SBX_INVALID_REQUEST, "%s needs a second word", word);
+    return sbx_hint(err, "use one of: %s", sbx_buf_text(&names));
 }
 
 int sbx_command_find(const char *name, const struct sbx_op **out, struct sbx_error *err)
@@ -39,6 +64,8 @@ int sbx_command_find(const char *name, const struct sbx_op **out, struct sbx_err
             return 0;
         }
     }
+    if (sbx_command_has_second_word(name))
+        return fail_incomplete(name, err);
     if (sbx_op_find(name, out, err) == 0)
         return 0;
     struct sbx_suggestion suggestion = {name};

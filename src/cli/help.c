@@ -69,6 +69,17 @@ static void add_summary(struct sbx_buf *out, const struct sbx_op *op)
     add_row(out, COMMAND_COLUMN, names ? names : op->name, op->summary);
 }
 
+static void add_family(struct sbx_buf *out, const char *word)
+{
+    const struct sbx_op *op = NULL;
+    for (size_t i = 0; (op = sbx_command_at(i)); i++) {
+        if (sbx_command_is_in_family(op, word)) {
+            sbx_buf_add_text(out, out->size ? "\n" : "");
+            add_command(out, op);
+        }
+    }
+}
+
 static void add_overview(struct sbx_buf *out)
 {
     sbx_buf_printf(out, "%s\n\nUsage: sbx COMMAND [OPTIONS]\n", sbx_about_sbx);
@@ -121,6 +132,8 @@ int sbx_help(const char *topic, struct sbx_buf *out, struct sbx_error *err)
         sbx_add_apparmor_profile(out);
     else if (sbx_add_completions(out, topic))
         return 0;
+    else if (sbx_command_is_family(topic))
+        add_family(out, topic);
     else if (sbx_command_find(topic, &op, err) == 0)
         add_command(out, op);
     else

@@ -166,8 +166,7 @@ void sbx_render_unapplied(const json_t *result, struct sbx_buf *out)
     if (has_commits)
         sbx_buf_add_item(&what, " and ", "new commits");
     if (what.size)
-        sbx_line(
-            out,
-            "The sandbox kept %s from the host; `sbx changes` and `sbx apply` take --sandbox %s",
-            what.data, sbx_json_text(result, "sandbox"));
+        sbx_line(out,
+                 "Not applied to the host: %s. `sbx changes` and `sbx apply` take --sandbox %s",
+                 what.data, sbx_json_text(result, "sandbox"));
 }

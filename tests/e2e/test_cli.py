@@ -26,6 +26,20 @@ def test_each_command_has_help_with_examples(sbx, command):
     assert max(map(len, text.splitlines())) <= 100
 
 
+def test_the_first_of_two_words_leads_to_its_commands(sbx):
+    text = sbx("help", "tunnel").stdout
+    assert text == sbx("tunnel", "--help").stdout
+    assert re.findall(r"^Usage: sbx tunnel (\w+)", text, re.M) == ["create", "list", "delete"]
+    assert "agent run, agent list" in sbx.error("agent", status=2, code="invalid_request")
+
+
+def test_create_takes_the_options_of_start(sbx):
+    options = "--name n --no-gpu --minimized --ttl 1m --queue".split()
+    assert sbx.json("create", *options)["name"] == "n"
+    assert "--memory-mib" in sbx.error("create", "--memory", "0", status=2, code="invalid_request")
+    assert "or: sbx inspect" in sbx("help", "status").stdout
+
+
 def test_help_works_with_a_broken_config(sbx):
     assert "SANDBOX_MCP_HOME" in sbx("help", "settings", env={"SBX_DEBUG": "loud"}).stdout
 

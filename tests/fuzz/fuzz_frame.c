@@ -55,7 +55,7 @@ static void answer_a_caller_with(const struct sbx_buf *bytes)
     struct sbx_peer *peer = NULL;
     struct sbx_call *calls[2] = {0};
     struct sbx_patience patience = {.deadline = SBX_NEVER};
-    if (sbx_connection_pair(ends, NULL) < 0 || sbx_peer_connect(ends[0], "it", &peer, NULL) < 0)
+    if (connection_pair(ends, NULL) < 0 || sbx_peer_connect(ends[0], "it", &peer, NULL) < 0)
         abort();
     for (size_t i = 0; i < SBX_COUNT(calls); i++)
         if (sbx_call_start(peer, "m", NULL, patience, &calls[i], NULL) < 0)

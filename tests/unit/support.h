@@ -44,6 +44,9 @@ struct memory_stream {
 };
 struct memory_stream memory_stream(const void *bytes, size_t size);
 
+/* Two ends of one connection, of the kind that joins sbx's processes. */
+int connection_pair(struct sbx_stream *ends[2], struct sbx_error *err);
+
 /* For property tests: the same seed gives the same numbers on every system. */
 uint32_t next_random(uint64_t *seed);
 /* Up to `longest` characters of `alphabet`, for the caller to free. */

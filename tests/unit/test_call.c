@@ -78,7 +78,7 @@ static void serve(void *argument)
 static int start_server(void **state)
 {
     struct fixture *fixture = *state = calloc(1, sizeof *fixture);
-    if (!fixture || sbx_connection_pair(fixture->ends, NULL) < 0 ||
+    if (!fixture || connection_pair(fixture->ends, NULL) < 0 ||
         sbx_thread_start(serve, fixture, &fixture->server, NULL) < 0)
         return -1;
     return sbx_peer_connect(fixture->ends[0], "the server", &fixture->peer, NULL);

@@ -90,7 +90,7 @@ static void an_interruption_ends_writing_and_reading(void **state)
     struct sbx_stream *ends[2];
     struct sbx_thread *thread = NULL;
     char byte = 0;
-    assert_ok(sbx_connection_pair(ends, &err));
+    assert_ok(connection_pair(ends, &err));
     assert_ok(sbx_thread_start(write_until_it_fails, ends[0], &thread, &err));
     assert_int_equal(ends[1]->read(ends[1], &byte, 1, &err), 1);
     ends[0]->interrupt(ends[0]);

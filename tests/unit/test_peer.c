@@ -42,7 +42,7 @@ static struct channel open_channel(bool calling)
 {
     struct sbx_error err;
     struct sbx_stream *ends[2];
-    assert_ok(sbx_connection_pair(ends, &err));
+    assert_ok(connection_pair(ends, &err));
     struct channel channel = {.rogue = ends[0], .real = ends[1]};
     if (calling) {
         struct sbx_patience patience = {.deadline =

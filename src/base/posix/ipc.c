@@ -103,16 +103,6 @@ static int open_pair(struct sbx_stream **near, struct sbx_error *err)
     return far < 0 || sbx_stream_from_fd(ours, near, err) < 0 ? -1 : sbx_take_fd(&far);
 }
 
-int sbx_connection_pair(struct sbx_stream *ends[2], struct sbx_error *err)
-{
-    SBX_AUTO_STREAM struct sbx_stream *near = NULL;
-    int far = open_pair(&near, err);
-    if (far < 0 || sbx_stream_from_fd(far, &ends[1], err) < 0)
-        return -1;
-    ends[0] = SBX_TAKE(near);
-    return 0;
-}
-
 int sbx_spawn_self(const char *argument, bool share_stderr, struct sbx_stream **out,
                    struct sbx_error *err)
 {
