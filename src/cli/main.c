@@ -2,6 +2,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "sandbox/pruning.h"
 #include "sandbox/supervisor.h"
 
 #ifndef SBX_IMPLIED_COMMAND
@@ -29,6 +30,8 @@ int main(int argc, char **argv)
     int status = sbx_process_init(argc, argv, &words, &err);
     if (status == 0 && words.count == 2 && sbx_equal(words.items[1], SBX_SUPERVISOR_ARGUMENT))
         return sbx_supervisor_main(NULL);
+    if (status == 0 && words.count == 2 && sbx_equal(words.items[1], SBX_PRUNER_ARGUMENT))
+        return sbx_pruner_main();
     if (status < 0 || insert_command(&words, SBX_IMPLIED_COMMAND, &err) < 0) {
         fprintf(stderr, "sbx: %s\n", err.message);
         return 125;

@@ -1,20 +1,13 @@
 /* runs and gc */
 #include "ops/runs.h"
 
-#include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "ops/table.h"
 #include "report/terminal.h"
-#include "sandbox/remote/mirror.h"
+#include "sandbox/pruning.h"
 #include "sandbox/state.h"
-#include "workspace/changes.h"
 #include "workspace/layer_store.h"
-
-enum {
-    DAY_MS = 24 * 60 * 60 * 1000,
-    REMOTE_DAYS = 30
-};
 
 static const struct sbx_param limit = {
     "limit", "N", "Only the newest N", {SBX_INTEGER, .least = 1, .most = INT32_MAX}};
@@ -28,13 +21,6 @@ static bool is_live(const char *home, const char *id)
 {
     SBX_AUTO_FREE char *folder = sbx_live_folder(home, id);
     return sbx_exists(folder);
-}
-
-/* A server's sandbox that this client has not seen end. */
-static bool may_live_on(const char *run)
-{
-    SBX_AUTO_FREE char *scratch = sbx_mirror_scratch(run);
-    return sbx_exists(scratch);
 }
 
 json_t *sbx_describe_run(const char *home, const char *id)
@@ -51,9 +37,9 @@ json_t *sbx_describe_run(const char *home, const char *id)
         "{s:s, s:s?, s:s?, s:s?, s:s, s:s?, s:s?, s:s?, s:s?, s:s?}", "sandbox", id, "name",
         sbx_json_string(record, "name"), "backend", sbx_json_string(record, "backend"),
         "created_at", sbx_json_string(record, "created_at"), "state",
-        is_live(home, id)     ? "running"
-        : may_live_on(folder) ? "remote"
-                              : "ended",
+        is_live(home, id)             ? "running"
+        : sbx_run_may_live_on(folder) ? "remote"
+                                      : "ended",
         "app", sbx_json_string(report, "app"), "verdict", sbx_json_string(report, "verdict"),
         "reason", sbx_json_string(report, "reason"), "folder", folder, "report",
         report ? report_md : NULL);
@@ -106,41 +92,17 @@ const struct sbx_op sbx_op_runs = {
     .render = render_runs,
 };
 
-static int remove_old_runs(const char *home, int64_t age, json_t *removed, struct sbx_error *err)
-{
-    SBX_AUTO_NAMES struct sbx_names ids = {0};
-    if (sbx_state_list_runs(home, &ids, err) < 0)
-        return -1;
-    for (size_t i = 0; i < ids.count; i++) {
-        SBX_AUTO_FREE char *folder = sbx_run_folder(home, ids.items[i]);
-        SBX_AUTO_FREE char *log = sbx_path_join(folder, "audit.jsonl");
-        struct sbx_file_info info;
-        if (sbx_workspace_recover(folder, err) < 0)
-            return -1;
-        if (is_live(home, ids.items[i]) ||
-            sbx_file_info(sbx_exists(log) ? log : folder, &info, NULL) < 0 ||
-            sbx_wall_clock() - info.modified <
-                (may_live_on(folder) ? SBX_MAX(age, (int64_t)REMOTE_DAYS * DAY_MS) : age))
-            continue;
-        if (sbx_remove_tree(folder, err) < 0)
-            return -1;
-        json_array_append_new(removed, json_string(ids.items[i]));
-    }
-    return 0;
-}
-
 static int collect_garbage(const struct sbx_request *request, json_t **result,
                            struct sbx_error *err)
 {
     const struct sbx_config *config = request->context->config;
     const char *home = sbx_config_text(config, SBX_SET_HOME);
-    int64_t days = sbx_config_int(config, SBX_SET_KEEP_RUNS_DAYS);
-    int64_t age = sbx_json_int(request->args, "older_than", days ? days * DAY_MS : SBX_NEVER);
+    int64_t age = sbx_json_int(request->args, "older_than", sbx_age_of_old_runs(config));
     SBX_AUTO_JSON json_t *done = json_pack("{s:[], s:[], s:[], s:[]}", "cleared", "runs_removed",
                                            "layers_removed", "cache_removed");
     SBX_AUTO_JSON json_t *live = NULL;
     if (sbx_state_list_live(home, &live, json_object_get(done, "cleared"), err) < 0 ||
-        remove_old_runs(home, age, json_object_get(done, "runs_removed"), err) < 0 ||
+        sbx_remove_old_runs(home, age, json_object_get(done, "runs_removed"), err) < 0 ||
         sbx_layers_collect(home, json_object_get(done, "layers_removed"), err) < 0)
         return -1;
     for (const struct sbx_backend *const *backend = sbx_backends; *backend; backend++)
@@ -184,9 +146,11 @@ const struct sbx_op sbx_op_gc = {
     .name = "gc",
     .group = SBX_GROUP_HOUSEKEEPING,
     .summary = "Remove what dead sandboxes left, old runs, and unused images and layers",
-    .details = "It never touches a running sandbox, the current Wine prefix, or an image that a "
-               "sandbox or a checkpoint stands on. On Windows it also revokes the access to "
-               "files that AppContainers were granted.",
+    .details =
+        "An old run goes with any changes that were never applied, which pruning by itself "
+        "spares. It never touches a running sandbox, the current Wine prefix, or an image that a "
+        "sandbox or a checkpoint stands on. On Windows it also revokes the access to "
+        "files that AppContainers were granted.",
     .examples = SBX_EXAMPLES("sbx gc", "sbx gc --older-than 7d"),
     .params = SBX_PARAMS(&older_than),
     .run = collect_garbage,

@@ -6,6 +6,7 @@
 #include "base/solo.h"
 #include "base/text.h"
 #include "sandbox/pool.h"
+#include "sandbox/pruning.h"
 #include "sandbox/remote/session.h"
 #include "sandbox/state.h"
 #include "sandbox/supervisor.h"
@@ -138,11 +139,9 @@ int sbx_session_boot_as_is(const struct sbx_context *context, const json_t *requ
     return 0;
 }
 
-int sbx_session_boot(const struct sbx_context *context, const json_t *plan,
+static int boot_here(const struct sbx_context *context, const json_t *plan,
                      struct sbx_session **out, struct sbx_error *err)
 {
-    if (sbx_is_remote(context->config))
-        return sbx_remote_session_boot(context, plan, out, err);
     const struct sbx_admission *admission = context->admission;
     SBX_AUTO_FREE char *id = sbx_new_sandbox_id();
     SBX_AUTO_JSON json_t *request = json_deep_copy(plan);
@@ -153,6 +152,17 @@ int sbx_session_boot(const struct sbx_context *context, const json_t *plan,
     if (admission)
         admission->settle(admission, request, status < 0 ? err : NULL);
     return status;
+}
+
+int sbx_session_boot(const struct sbx_context *context, const json_t *plan,
+                     struct sbx_session **out, struct sbx_error *err)
+{
+    if (sbx_is_remote(context->config) ? sbx_remote_session_boot(context, plan, out, err) < 0
+                                       : boot_here(context, plan, out, err) < 0)
+        return -1;
+    if (!context->admission) /* a server's evidence goes by its age alone: server/upkeep.h */
+        sbx_prune_when_due(context->config, (*out)->id);
+    return 0;
 }
 
 int sbx_session_start(const struct sbx_context *context, const json_t *plan,
@@ -227,6 +237,16 @@ int sbx_session_hand_over(const struct sbx_context *context, struct sbx_session 
     return 0;
 }
 
+/* Listing clears what dead supervisors left, and a job lists nothing otherwise. */
+static void clear_after_death(const struct sbx_session *session)
+{
+    SBX_AUTO_FREE char *runs = sbx_path_parent(session->folder);
+    SBX_AUTO_FREE char *home = sbx_path_parent(runs);
+    SBX_AUTO_JSON json_t *live = NULL;
+    if (home)
+        sbx_state_list_live(home, &live, NULL, NULL);
+}
+
 int sbx_session_stop(struct sbx_session *session, const char *reason, struct sbx_error *err)
 {
     SBX_AUTO_JSON json_t *params = json_pack("{s:s}", "reason", reason);
@@ -241,6 +261,8 @@ int sbx_session_stop(struct sbx_session *session, const char *reason, struct sbx
         sbx_call_finish(call, NULL, NULL);
     if (session->server)
         sbx_remote_settle(session, has_stopped || was_owned);
+    else if (!has_stopped)
+        clear_after_death(session);
     return has_stopped ? 0 : -1;
 }
 

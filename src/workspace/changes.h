@@ -35,6 +35,10 @@ struct sbx_apply_request {
 int sbx_workspace_apply(struct sbx_workspace *workspace, const struct sbx_apply_request *request,
                         json_t *result, struct sbx_error *err);
 
+/* Whether the run has commits, or changes to files that git does not ignore, which the host lacks.
+ * True also when that cannot be told. */
+bool sbx_workspace_has_unapplied(const char *run);
+
 /* Finishes or takes back an apply that was killed, if there was one. */
 int sbx_workspace_recover(const char *run, struct sbx_error *err);
 

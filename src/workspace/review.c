@@ -119,3 +119,21 @@ int sbx_workspace_review(struct sbx_workspace *workspace, bool with_patch, bool 
     const char *prefix = sbx_relative_to(store->files.host, sbx_git_of(store, NULL).top);
     return with_patch ? set_patch(&visit, prefix, &changes, result, err) : 0;
 }
+
+bool sbx_workspace_has_unapplied(const char *run)
+{
+    SBX_AUTO_WORKSPACE struct sbx_workspace *workspace = NULL;
+    SBX_AUTO_JSON json_t *found = json_object();
+    struct sbx_error err;
+    if (sbx_workspace_open(run, &workspace, &err) < 0)
+        return err.code != SBX_NOT_FOUND;
+    if (sbx_workspace_review(workspace, false, true, NULL, found, &err) < 0 ||
+        json_array_size(json_object_get(found, "commits")) || json_object_get(found, "notes"))
+        return true;
+    size_t index = 0;
+    const json_t *change = NULL;
+    json_array_foreach(json_object_get(found, "changes"), index, change)
+        if (!sbx_equal(sbx_json_string(change, "held"), SBX_HELD_AS_IGNORED))
+            return true;
+    return false;
+}
