@@ -23,6 +23,10 @@ for fuzzer in "$1"/tests/fuzz_*; do
         printf '%s\r\n' 'HTTP/1.1 200 OK' 'A: b' '' 'c' >"$corpus/response"
         printf 'https://a.test:1/b/' >"$corpus/url"
         ;;
+    host_files)
+        printf '%s\n' '[user]' ' name = "a\"b" # c' '[filter "lfs"] clean' '[includeIf "x"]' 'path=y' >"$corpus/git"
+        printf '1:pids:/a\n0::/b\n\0001 2 3 / /c - cgroup d rw,pids\n' >"$corpus/groups"
+        ;;
     hosts) printf '%s\n' '*.Example.org.:443' '[::ffff:0x7f.1]:80' >"$corpus/seed" ;;
     http)
         printf '%s\r\n' 'POST http://a.test:81/b?c HTTP/1.1' 'Host: d' 'Transfer-Encoding: chunked' \
@@ -30,12 +34,23 @@ for fuzzer in "$1"/tests/fuzz_*; do
         printf '%s\r\n' 'CONNECT [::1]:443 HTTP/1.1' 'Content-Length: 1' '' >"$corpus/tunnel"
         ;;
     image) printf 'docker://Host.test:5000/a/b-c:V1@sha256:%064d' 0 >"$corpus/seed" ;;
+    output)
+        printf '%s' '00bc:00c0:err:module:import_dll Library a.dll (which is needed by L"C:\\b.exe") not found' \
+            >"$corpus/dll"
+        printf '%s' 'wine: Unhandled exception 0xe0001234 in thread d4 at address 7B (thread 00d4)' >"$corpus/crash"
+        printf '%s\n' 'Line |' '  1 | a' "    | The term 'Get-A' is not recognized" 'Error 1603. abab' >"$corpus/seed"
+        ;;
     pe) cp build/windows/samples/*.exe "$corpus" 2>/dev/null || true ;;
     pod)
         printf '%s' '{"status":{"podIP":"a","conditions":[{"type":"Ready","status":"False"}],' \
             '"containerStatuses":[{"state":{"running":{},"waiting":{"reason":"OOMKilled"}}}]},' \
             '"labels":{"a":"b"},"items":[{"spec":{"egress":[1],"podSelector":{"matchLabels":{},' \
             '"matchExpressions":[{"key":"a","operator":"In","values":["b"]}]}}}]}' >"$corpus/seed"
+        ;;
+    records)
+        printf '%s\n' '{"event":"exec","number":1,"time":"2024-02-29T18:56:48.700Z","request":{"argv":["a"]}}' \
+            '{"event":"done","number":1,"method":"exec","exit_code":1,"duration_ms":5}' >"$corpus/log"
+        { printf '\1\1%08d\1' 0 && head -c 200 /dev/zero; } >"$corpus/journal"
         ;;
     risk)
         # shellcheck disable=SC2016
@@ -45,6 +60,12 @@ for fuzzer in "$1"/tests/fuzz_*; do
     snapshot)
         printf '%s\n' 'WINE REGISTRY Version 2' '[A\\B] 1' '@="a\x00e9\0"' '"N"=hex(b):01,02' \
             '"D"=dword:0000002a' >"$corpus/seed"
+        ;;
+    words)
+        printf '%s' 'powershell -ep Bypass -File "a b.ps1"' >"$corpus/line"
+        printf '%s' 'http://a:b%40@c.test:80/' >"$corpus/proxy"
+        printf '%s' 'file://localhost/C:/a%20b' >"$corpus/uri"
+        printf '%s' '2024-02-29T18:56:48.700Z' >"$corpus/time"
         ;;
     esac
     if ! "$fuzzer" -max_total_time="${FUZZ_SECONDS:-30}" -timeout=5 -rss_limit_mb=1024 \

@@ -19,7 +19,8 @@ static void check_as_repository(const char *path)
     assert(sbx_config_network(&config, &network) && network <= SBX_NETWORK_FIREWALL);
     for (int id = 0; id < SBX_SETTINGS; id++)
         assert(!config.values[id] || id == SBX_SET_NETWORK || id == SBX_SET_WORKDIR ||
-               id == SBX_SET_DENY ||
+               id == SBX_SET_DENY || id == SBX_SET_BLOCK || id == SBX_SET_RISK_HIGH ||
+               id == SBX_SET_RISK_CRITICAL ||
                sbx_equal(json_string_value(config.values[id]), sbx_settings[id].tightest));
 }
 

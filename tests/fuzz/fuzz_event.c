@@ -4,6 +4,7 @@
 #include <assert.h>
 
 #include "base/text.h"
+#include "wire/audit_event.h"
 #include "wire/event_xml.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -28,5 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         total += strlen(text);
     }
     assert(total <= 3 * size);
+    SBX_AUTO(sbx_activity_free) struct sbx_activity activity = {0};
+    sbx_read_audit_event(event, &activity);
     return 0;
 }
