@@ -16,6 +16,7 @@ import jobs
 import mcp
 import network
 import server
+import sizes
 import ui
 from measure import Sbx
 
@@ -24,6 +25,7 @@ BENCHMARKS += [installers.snapshot, installers.install_test, installers.large_di
 BENCHMARKS += [jobs.commands, forks.fork, network.proxy]
 BENCHMARKS += [server.round_trip, server.remote_job, server.many_sandboxes]
 BENCHMARKS += [desktop_jobs.desktop_job, cluster.pods]
+BENCHMARKS += [sizes.large_app, sizes.many_files, sizes.many_controls]
 
 
 def main(names: list[str]) -> int:
