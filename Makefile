@@ -12,7 +12,7 @@ define build
 endef
 
 .PHONY: all windows sanitized tools test-tools samples demo lint format test test-cluster bench fuzz install clean
-.PHONY: package test-fresh
+.PHONY: package test-fresh soak
 .NOTPARALLEL:
 
 all: windows
@@ -57,6 +57,10 @@ bench: samples
 	@scripts/fetch-test-programs.sh build/programs cluster
 	@scripts/fetch-peers.sh build/peers
 	@$(PYTHON) bench/main.py
+
+# SOAK picks scenarios, such as "kills full_disk"; tests/soak/scale.py has the other variables.
+soak: samples
+	@$(PYTHON) -m pytest -v -s $(or $(SOAK:%=tests/soak/test_%.py),tests/soak)
 
 fuzz: test-tools
 	$(call build,fuzz,-DSBX_FUZZ=ON -DCMAKE_C_COMPILER=clang,fuzzers)

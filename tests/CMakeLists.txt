@@ -44,6 +44,11 @@ if(WIN32)
   return()
 endif()
 
+if(NOT SBX_SANITIZE AND NOT SBX_FUZZ)
+  add_executable(bad-guest bad_guest/launcher.c)
+  target_link_libraries(bad-guest PRIVATE -static sbx_warnings)
+endif()
+
 # Declared in every Linux tree, so that the linter knows their flags.
 file(GLOB sources CONFIGURE_DEPENDS fuzz/fuzz_*.c)
 foreach(source ${sources})

@@ -87,7 +87,20 @@ static void log_the_dying(void)
         closedir(processes);
 }
 
-/* False once the guest or the X server is among them. */
+static bool is_wine_server(pid_t pid)
+{
+    char text[64];
+    snprintf(text, sizeof text, "/proc/%d/comm", pid);
+    int fd = open(text, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? 0 : read(fd, text, sizeof text - 1);
+    if (fd >= 0)
+        close(fd);
+    text[size > 0 ? size : 0] = '\0';
+    return strncmp(text, "wineserver", strlen("wineserver")) == 0;
+}
+
+/* False once the guest or the X server is among them, or Wine's server has been killed: its clients
+ * would wait for it forever. */
 static bool reap(pid_t guest, pid_t x_server)
 {
     for (;;) {
@@ -95,8 +108,9 @@ static bool reap(pid_t guest, pid_t x_server)
         if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) < 0 || !child.si_pid)
             return true;
         log_if_killed(child.si_pid);
+        bool lost_server = child.si_code != CLD_EXITED && is_wine_server(child.si_pid);
         waitpid(child.si_pid, NULL, 0);
-        if (child.si_pid == guest || child.si_pid == x_server)
+        if (lost_server || child.si_pid == guest || child.si_pid == x_server)
             return false;
     }
 }
@@ -108,18 +122,6 @@ static bool answer_supervisor(void)
         return false;
     log_the_dying();
     return dprintf(STDERR_FILENO, "\nsbx-wine-init: caught up with %u\n", number) > 0;
-}
-
-static bool is_wine_server(pid_t pid)
-{
-    char text[64];
-    snprintf(text, sizeof text, "/proc/%d/comm", pid);
-    int fd = open(text, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? 0 : read(fd, text, sizeof text - 1);
-    if (fd >= 0)
-        close(fd);
-    text[size > 0 ? size : 0] = '\0';
-    return strncmp(text, "wineserver", strlen("wineserver")) == 0;
 }
 
 /* Wine's server keeps the registry in memory. On SIGTERM it writes that out, and exits. */

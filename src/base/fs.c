@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "base/whole_file.h"
 
 bool sbx_exists(const char *path)
 {
@@ -70,6 +71,8 @@ int sbx_replace_file(const char *path, const struct sbx_buf *contents, struct sb
     SBX_AUTO_STREAM struct sbx_stream *file = NULL;
     struct sbx_file_info old;
     bool has_old = sbx_file_info(path, &old, NULL) == 0 && old.kind == SBX_FILE;
+    if (!has_old && sbx_create_whole_file(path, contents))
+        return 0;
     if ((has_old ? sbx_file_create_like(draft, path, &file, err)
                  : sbx_file_open(draft, SBX_OPEN_NEW, &file, err)) < 0)
         return sbx_fail_within(err, "%s", path);

@@ -15,6 +15,7 @@ enum {
     STARTS = 256,   /* a command */
     CARRIES_IN = 4096,
     LAST_WORDS_WAIT_MS = 1000,
+    MOST_LISTED = 5000,
 };
 
 static const struct rule {
@@ -64,6 +65,17 @@ static void upload(void *pointer)
     sbx_call_forward_all(relay->guest, relay->client);
 }
 
+/* Verdicts match these lists against each other. An honest guest keeps them far shorter. */
+static int take_reply(json_t *reply, json_t **result, struct sbx_error *err)
+{
+    static const char *const lists[] = {"processes", "windows", "errors", "crashes", "exceptions"};
+    for (size_t i = 0; i < SBX_COUNT(lists); i++)
+        if (json_array_size(json_object_get(reply, lists[i])) > MOST_LISTED)
+            return sbx_fail(err, SBX_INTERNAL, "the guest listed more than the limit of %d %s",
+                            MOST_LISTED, lists[i]);
+    return sbx_json_give(json_incref(reply), result, err);
+}
+
 static int download(struct relay *relay, const struct rule *rule, json_t **result,
                     struct sbx_error *err)
 {
@@ -75,7 +87,7 @@ static int download(struct relay *relay, const struct rule *rule, json_t **resul
         if (relay->secrets && sbx_masking_pass(&masking, &message, err) < 0)
             return -1;
         if (message.kind == SBX_MESSAGE_REPLY)
-            return sbx_json_give(json_incref(message.json), result, err);
+            return take_reply(message.json, result, err);
         if (!(rule->traits & DOWNLOADS) || message.kind == SBX_MESSAGE_EVENT)
             return sbx_fail(err, SBX_INTERNAL, "the guest sent what \"%s\" does not allow",
                             rule->method);

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "sandbox/audit.h"
 #include "sandbox/placement.h"
+#include "sandbox/remains.h"
 
 enum {
     REGISTRY_TIMEOUT_MS = 30000
@@ -183,6 +184,7 @@ static int clear_abandoned(const char *home, const json_t *record, struct sbx_fi
     const struct sbx_backend *backend = NULL;
     if (live && sbx_backend_find(sbx_json_text(record, "backend"), &backend, NULL) == 0)
         backend->destroy(live, NULL);
+    sbx_clear_remains(run);
 
     SBX_AUTO(sbx_audit_close) struct sbx_audit audit = {0};
     if (sbx_json_bool(record, "spare"))

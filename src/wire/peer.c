@@ -8,6 +8,7 @@
 
 enum {
     LARGEST_OUTBOX = 64 << 20,
+    MOST_CONTAINERS = 200000, /* twice those of the most controls */
     SOLO_MS = 30
 };
 
@@ -112,8 +113,24 @@ int sbx_peer_greet(struct sbx_peer *peer, struct sbx_error *err)
     return write_frame(peer, &(struct sbx_frame){SBX_FRAME_HELLO, 0, 0, 4, version}, err);
 }
 
+/* The two bytes of an empty object take a hundred times as many once they are parsed. */
+static bool has_too_many_containers(const struct sbx_frame *frame)
+{
+    size_t count = 0;
+    bool is_quoted = false;
+    for (size_t i = 0; frame->size > MOST_CONTAINERS && i < frame->size; i++) {
+        char c = frame->payload[i];
+        i += c == '\\';
+        is_quoted ^= c == '"';
+        count += !is_quoted && (c == '{' || c == '[');
+    }
+    return count > MOST_CONTAINERS;
+}
+
 json_t *sbx_frame_json(const struct sbx_frame *frame)
 {
+    if (has_too_many_containers(frame))
+        return NULL;
     SBX_AUTO_JSON json_t *json = json_loadb(frame->payload, frame->size, JSON_ALLOW_NUL, NULL);
     return json_is_object(json) ? SBX_TAKE(json) : NULL;
 }
@@ -179,7 +196,10 @@ static int deliver(struct sbx_peer *peer, struct sbx_frame *frame, struct sbx_er
         return 0;
     case SBX_FRAME_REPLY:
         if (call->reply || !(call->reply = sbx_frame_json(frame)))
-            return sbx_fail(err, SBX_INTERNAL, "it sent a reply twice, or one that is not JSON");
+            return sbx_fail(
+                err, SBX_INTERNAL,
+                "it sent a reply twice, or one that is not JSON of at most %d objects and lists",
+                MOST_CONTAINERS);
         return 0;
     default:
         return enqueue(call, frame, err);

@@ -64,6 +64,11 @@ int sbx_part_open(const struct sbx_part *part, struct sbx_folder *out, struct sb
 {
     SBX_AUTO_FREE char *store = sbx_path_parent(part->own);
     SBX_AUTO_JSON json_t *holding = NULL;
+    if (!sbx_exists(part->own)) {
+        sbx_fail(err, SBX_NOT_FOUND, "its changes are lost: %s is not there", part->own);
+        return sbx_hint(err, "--disk-mib keeps them in memory until the end, when there was no "
+                             "room to save them, or its supervisor had been killed");
+    }
     if (sbx_folder_open(part->own, true, out) < 0)
         return sbx_fail_os(err, "open %s", part->own);
     if (sbx_store_holding(store, &holding, err) < 0)

@@ -116,8 +116,11 @@ int sbx_layers_save(const struct sbx_workspace *workspace, const struct sbx_root
         /* All or nothing: part of the changes must not pass for the whole. */
         SBX_AUTO_FREE char *draft = sbx_format("%s.draft", stored);
         if (sbx_layers_copy_out(memory, name, draft, err) < 0 || sbx_remove_tree(stored, err) < 0 ||
-            sbx_rename(draft, stored, err) < 0)
+            sbx_rename(draft, stored, err) < 0) {
+            sbx_remove_tree(draft, NULL);
+            sbx_remove_tree(stored, NULL);
             return -1;
+        }
     }
     return 0;
 }

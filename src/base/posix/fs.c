@@ -13,6 +13,7 @@
 #include "base/posix/fd.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "base/whole_file.h"
 
 const char sbx_path_separators[] = "/";
 
@@ -117,6 +118,16 @@ int sbx_file_create_like(const char *path, const char *model, struct sbx_stream 
     sbx_fail_os(err, "keep the owner and mode of %s", model);
     unlink(path);
     return -1;
+}
+
+bool sbx_create_whole_file(const char *path, const struct sbx_buf *contents)
+{
+    SBX_AUTO_FREE char *folder = sbx_path_parent(path);
+    SBX_AUTO_FD int fd = folder ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
+    char unnamed[32];
+    snprintf(unnamed, sizeof unnamed, "/proc/self/fd/%d", fd);
+    return fd >= 0 && write(fd, contents->data, contents->size) == (ssize_t)contents->size &&
+           linkat(AT_FDCWD, unnamed, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
 int sbx_file_map(const char *path, struct sbx_mapping *out, struct sbx_error *err)

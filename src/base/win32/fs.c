@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/whole_file.h"
 #include "base/win32/token.h"
 #include "base/winpath.h"
 
@@ -158,6 +159,12 @@ int sbx_file_create_like(const char *path, const char *model, struct sbx_stream 
     if (file == INVALID_HANDLE_VALUE)
         return sbx_fail_os(err, "create %s", path);
     return sbx_stream_from_handle(file, false, out, err);
+}
+
+bool sbx_create_whole_file(const char *path, const struct sbx_buf *contents)
+{
+    (void)path, (void)contents; /* Windows has no files without names */
+    return false;
 }
 
 int sbx_file_map(const char *path, struct sbx_mapping *out, struct sbx_error *err)
