@@ -7,6 +7,8 @@
 #include "ops/argv.h"
 
 static const char blanks[] = " \t";
+static const char curly_quote[] = "“";
+static const char no_break_space[] = "\xC2\xA0";
 static const char escaped[] = "\n\r\t\\";
 static const char escape_letters[] = "nrt\\";
 
@@ -69,14 +71,25 @@ static void restore_quotes(const char *line, const struct sbx_names *words, json
         json_string_set(command, line);
 }
 
-int sbx_script_parse_line(const char *line, const struct sbx_op **op, json_t **out,
-                          struct sbx_error *err)
+/* As part of a name, they would have `ui wait --gone` pass at once. */
+static int check_curly_quote(const struct sbx_names *words, const char *rest, struct sbx_error *err)
+{
+    const char *flag = words->items[words->count - 1];
+    if (!sbx_starts_with(flag, "--") || !flag[2] || !sbx_starts_with(rest, curly_quote))
+        return 0;
+    sbx_fail(err, SBX_INVALID_REQUEST, "the value of %s is in curly quotes, which do not quote",
+             flag);
+    return sbx_hint(err, "use straight ones; around them, if they are meant");
+}
+
+static int parse_line(const char *line, const struct sbx_op **op, json_t **out,
+                      struct sbx_error *err)
 {
     static const struct sbx_param escapes = {"escapes", .type = {SBX_BOOL}};
     SBX_AUTO_NAMES struct sbx_names words = {0};
     line += strspn(line, blanks);
     for (const char *rest = line; *rest || !words.count;)
-        if (read_word(&rest, &words, err) < 0)
+        if (read_word(&rest, &words, err) < 0 || check_curly_quote(&words, rest, err) < 0)
             return -1;
     if (sbx_equal(words.items[0], "sbx")) {
         sbx_fail(err, SBX_INVALID_REQUEST, "a line of a test does not start with the word sbx");
@@ -100,6 +113,16 @@ int sbx_script_parse_line(const char *line, const struct sbx_op **op, json_t **o
     return sbx_json_give(SBX_TAKE(given), out, err);
 }
 
+int sbx_script_parse_line(const char *line, const struct sbx_op **op, json_t **out,
+                          struct sbx_error *err)
+{
+    if (parse_line(line, op, out, err) == 0)
+        return 0;
+    return strstr(line, no_break_space)
+               ? sbx_hint(err, "the line has a no-break space, which does not part words")
+               : -1;
+}
+
 static bool has_line_break(const json_t *value)
 {
     bool found = json_is_string(value) && strpbrk(json_string_value(value), "\r\n");
@@ -110,7 +133,8 @@ static bool has_line_break(const json_t *value)
 
 static void add_word(struct sbx_buf *out, const char *word, bool with_escapes)
 {
-    const char *quote = !*word || strpbrk(word, " \t\"\r\n") ? "\"" : "";
+    const char *quote =
+        !*word || strpbrk(word, " \t\"\r\n") || sbx_starts_with(word, curly_quote) ? "\"" : "";
     sbx_buf_printf(out, " %s", quote);
     for (; *word; word++) {
         const char *special = with_escapes ? strchr(escaped, *word) : NULL;

@@ -34,6 +34,23 @@ static const char *scalar(const struct parser *parser)
     return (const char *)parser->event.data.scalar.value;
 }
 
+/* Text from a web page or a word processor. As a pattern to deny, it would silently match nothing.
+ */
+static int check_pasted(struct parser *parser)
+{
+    static const char no_break_space[] = "\xC2\xA0";
+    const char *text = scalar(parser);
+    bool is_curly = sbx_starts_with(text, "“") || sbx_starts_with(text, "‘");
+    bool has_odd_space = sbx_starts_with(text, no_break_space) ||
+                         sbx_ends_with_any_case(text, no_break_space) ||
+                         (strstr(text, no_break_space) && !strpbrk(text, "/\\"));
+    if (parser->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE || (!is_curly && !has_odd_space))
+        return 0;
+    fail_here(parser, is_curly ? "curly quotes do not quote" : "it has a no-break space");
+    return sbx_hint(parser->err,
+                    "type it again; or if it is meant, put the value in single quotes");
+}
+
 static int advance(struct parser *parser)
 {
     yaml_event_delete(&parser->event);
@@ -48,7 +65,7 @@ static int advance(struct parser *parser)
     if (parser->event.type == YAML_SCALAR_EVENT &&
         strlen(scalar(parser)) != parser->event.data.scalar.length)
         return fail_here(parser, "text cannot hold NUL");
-    return 0;
+    return parser->event.type == YAML_SCALAR_EVENT ? check_pasted(parser) : 0;
 }
 
 static bool at_nothing(const struct parser *parser)

@@ -39,8 +39,10 @@ def test_config_as_people_save_it(sbx, encoding):
         ("idle_minutes: soon", "line 1: idle_minutes: expected minutes"),
         ("windows_sandbox:\n\tvgpu: disable", "line 2"),
         ("#" * 300_000, "limit|larger"),
+        ("deny: [a, “*.pem”]", "line 1: curly quotes"),
+        ("risk:\n  high: [make\xa0deploy]", "line 2: it has a no-break space"),
     ],
-    ids=["key", "value", "tab", "size"],
+    ids=["key", "value", "tab", "size", "curly quotes", "no-break space"],
 )
 def test_a_mistake_in_the_config_is_named(sbx, text, words):
     configure(sbx, text)

@@ -37,7 +37,7 @@ static void typos_are_named(void **state)
     static const char *const cases[][2] = {
         {"pull \"C:\\a", "not closed"}, {"sbx pull a", "the word sbx"},
         {"pul a", "did you mean pull"}, {"launch a --arg x", "did you mean --args"},
-        {"\"\"", "no command"},
+        {"\"\"", "no command"},         {"ui wait --gone --name “Error”", "curly quotes"},
     };
     for (size_t i = 0; i < SBX_COUNT(cases); i++) {
         struct sbx_error err;
@@ -50,8 +50,8 @@ static void typos_are_named(void **state)
 
 static json_t *awkward_text(uint64_t *seed)
 {
-    static const char *const pieces[] = {"a",  " ", "\"", "\\", "n", "\n", "\r",
-                                         "\t", "-", "--", "#",  "=", "é",  "日"};
+    static const char *const pieces[] = {"a", " ",  "\"", "\\", "n", "\n", "\r", "\t",
+                                         "-", "--", "#",  "=",  "é", "日", "“"};
     SBX_AUTO_BUF struct sbx_buf text = {0};
     for (uint32_t count = 1 + next_random(seed) % 6; count; count--)
         sbx_buf_add_text(&text, pieces[next_random(seed) % SBX_COUNT(pieces)]);
