@@ -16,7 +16,8 @@ class BadGuest:
         self.script = self.folder / "lib/sbx/guest/sbx-wine-init"
         self.script.parent.mkdir(parents=True)
         (self.folder / "bin").mkdir()
-        shutil.copy(SBX, self.folder / "bin")
+        for part in "bin/sbx", "lib/sbx/sbx":
+            shutil.copy(SBX.parent.parent / part, self.folder / part)
         shutil.copy(BUILD / "linux/tests/bad-guest", self.script.with_name("sbx-guest"))
         self.script.with_name("sbx-guest.exe").touch()
 
