@@ -54,7 +54,7 @@ def test_a_sandbox_is_the_image_and_can_write_all_over_it(anyone, registry, imag
     shell(
         anyone,
         "set -e; mkdir /new; for d in / /bin /etc /root /tmp /run /new; do touch $d/f; done;"
-        "echo x >> /etc/passwd; mv /usr/share/note /app; rm -r /usr; echo x > /dev/null",
+        "echo x >> /etc/passwd; mv /usr/share/note /app; rmdir /usr/share /usr; echo >/dev/null",
     )
     assert shell(anyone, "ls /new/f /app/note /usr", status=1) == "/app/note\n/new/f\n"
     # The image's root is nobody special.
