@@ -57,12 +57,15 @@ def test_create_exec_fail_tunnel_and_delete(server, api):
     assert "has ended" in api.refusal(404, "not_found", "POST", path, {"argv": ["true"]})
 
 
-def test_a_desktop_sandbox_gives_its_screenshot(api):
+def test_a_desktop_sandbox_gives_its_screenshot_and_takes_a_tunnel(api):
     sandbox = api.create(backend="wine")
     assert api.exec(sandbox, "cmd", "/c", "exit 3")["exit_code"] == 3
     (path,) = api.perform(f"/v1/sandboxes/{sandbox}/shot")["result"]["screenshots"]
     picture = api.ok("GET", f"/v1/sandboxes/{sandbox}/files/{path.rpartition('/out/')[2]}")
     assert picture.startswith(b"\x89PNG")
+    tunnel = api.ok("POST", f"/v1/sandboxes/{sandbox}/tunnels", {"container_port": 80})["tunnel"]
+    visited = api.server.stranger.request("GET", "/", None, {"Host": tunnel["hostname"]})
+    assert "nothing listens on port 80" in visited.body["message"]
     api.delete(sandbox)
 
 
