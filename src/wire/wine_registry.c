@@ -10,6 +10,10 @@ enum {
     TYPE_DWORD = 4,
 };
 
+/* Wine 10 keeps the control set under its number, and makes the name that all use a link. */
+#define CURRENT_SET "System\\\\CurrentControlSet"
+#define NUMBERED_SET "System\\\\ControlSet001"
+
 struct parser {
     const char *at;
     const char *end;
@@ -19,6 +23,7 @@ struct parser {
     struct sbx_buf name;
     struct sbx_buf data;
     struct sbx_buf *out;
+    const char *link; /* the line of CURRENT_SET, if that is one */
 };
 
 static void parser_free(struct parser *parser)
@@ -40,6 +45,24 @@ static const char *end_of_line(const struct parser *parser)
 {
     const char *end = memchr(parser->at, '\n', (size_t)(parser->end - parser->at));
     return end ? end : parser->end;
+}
+
+static void skip_line(struct parser *parser)
+{
+    parser->at = end_of_line(parser);
+    accept(parser, "\n");
+}
+
+static const char *find_link(struct parser parser)
+{
+    for (const char *key = NULL; parser.at < parser.end; skip_line(&parser)) {
+        const char *line = parser.at;
+        if (*line == '[')
+            key = accept(&parser, "[" CURRENT_SET "]") ? line : NULL;
+        else if (key && accept(&parser, "#link"))
+            return key;
+    }
+    return NULL;
 }
 
 static unsigned digit_ahead(const struct parser *parser)
@@ -94,11 +117,25 @@ static size_t end_of_part(const struct sbx_buf *path, size_t start)
     return start;
 }
 
+/* As read_string(), with the numbered control set under the link's name. */
+static bool read_path(struct parser *parser, struct sbx_buf *path)
+{
+    const char *start = parser->at;
+    if (!parser->link || !(accept(parser, NUMBERED_SET "]") || accept(parser, NUMBERED_SET "\\")))
+        return read_string(parser, ']', path);
+    const char *rest = start + strlen(NUMBERED_SET);
+    SBX_AUTO_BUF struct sbx_buf line = {0};
+    sbx_buf_add_text(&line, CURRENT_SET);
+    sbx_buf_add(&line, rest, (size_t)(end_of_line(parser) - rest));
+    return !line.failed &&
+           read_string(&(struct parser){line.data, line.data + line.size}, ']', path);
+}
+
 /* A key that only holds keys has no line of its own, so each part that is new makes an entry. */
 static bool read_key(struct parser *parser)
 {
     struct sbx_buf *path = &parser->name;
-    if (!read_string(parser, ']', path))
+    if (!read_path(parser, path))
         return false;
     bool known = true;
     parser->levels = 0;
@@ -174,8 +211,7 @@ static bool read_line(struct parser *parser)
                       : accept(parser, "\"") ? read_value(parser, true)
                       : accept(parser, "@")  ? read_value(parser, false)
                                              : strchr("#;\n", *parser->at) != NULL;
-    parser->at = end_of_line(parser);
-    accept(parser, "\n");
+    skip_line(parser);
     return understood;
 }
 
@@ -184,8 +220,15 @@ bool sbx_read_wine_registry(const char *text, size_t size, size_t depth, struct 
     SBX_AUTO(parser_free) struct parser parser = {text, text + size, depth, .out = out};
     size_t size_before = out->size;
     bool understood = accept(&parser, "WINE REGISTRY Version 2\n");
-    while (understood && parser.at < parser.end)
-        understood = read_line(&parser);
+    parser.link = find_link(parser);
+    for (bool in_link = false; understood && parser.at < parser.end;) {
+        if (*parser.at == '[')
+            in_link = parser.at == parser.link;
+        if (in_link)
+            skip_line(&parser);
+        else
+            understood = read_line(&parser);
+    }
     if (!understood)
         sbx_buf_truncate(out, size_before);
     return understood;

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Tries build/dist's .deb, and then the README's commands on a clone of HEAD, in a fresh root of each
 # Debian SUITE, as an ordinary user. Needs root. SKIP_TESTS=1 leaves out `make test`, which takes
-# far longer than the rest; MIRROR is for debootstrap.
+# far longer than the rest; MIRROR is for debootstrap, and the builds read any CCACHE_DIR.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -24,6 +24,7 @@ as() {
         mount -t proc proc proc
         mount --rbind /dev dev
         mount --rbind /sys sys
+        [ -z "${CCACHE_DIR-}" ] || mount --bind -o ro "$CCACHE_DIR" srv/ccache
         pivot_root . mnt
         umount --lazy /mnt
         env -i PATH=/usr/sbin:/usr/bin runuser --login "$1" --command "set -eo pipefail; $2"
@@ -31,12 +32,16 @@ as() {
 }
 
 make_root() {
-    debootstrap --variant=minbase --include=ca-certificates,git,make,sudo "$suite" "$root" \
-        ${MIRROR:+"$MIRROR"} >/dev/null
+    debootstrap --variant=minbase --include="ca-certificates,git,make,sudo${CCACHE_DIR:+,ccache}" \
+        "$suite" "$root" ${MIRROR:+"$MIRROR"} >/dev/null
     echo "127.0.0.1 localhost $HOSTNAME" >"$root/etc/hosts"
     echo force-unsafe-io >"$root/etc/dpkg/dpkg.cfg.d/throwaway"
     install /dev/stdin "$root/usr/sbin/policy-rc.d" <<<$'#!/bin/sh\nexit 101' # starts no service
     echo 'developer ALL=(ALL) NOPASSWD: ALL' >"$root/etc/sudoers.d/developer"
+    mkdir "$root/srv/ccache"
+    [[ -z ${CCACHE_DIR-} ]] || echo 'export CMAKE_C_COMPILER_LAUNCHER=ccache CCACHE_DIR=/srv/ccache \
+        CCACHE_BASEDIR=~/sbx CCACHE_NOHASHDIR=1 CCACHE_READONLY=1 CCACHE_NOSTATS=1 \
+        CCACHE_TEMPDIR=/tmp' >"$root/etc/profile.d/ccache.sh"
     git clone --quiet --bare --no-hardlinks . "$root/srv/sbx.git"
     install -m 644 build/dist/*.deb "$root/srv/sbx.deb"
     install tests/fresh/jobs.sh packaging/action/install.sh "$root/srv"

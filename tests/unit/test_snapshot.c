@@ -200,6 +200,31 @@ static void wines_text_gives_keys_and_values(void **state)
                 "{'': 'éa😀\\t\\\"\\\\', 'n␀': '42', 'l': 'a\\nb', 'h': '01ff', 'q': '4294967297'}");
 }
 
+static bool has_key(const char *text, const char *path)
+{
+    struct sbx_error err;
+    SBX_AUTO_SNAPSHOT struct sbx_snapshot snapshot = {0};
+    add_line(&snapshot.bytes, "", "HKLM\\");
+    assert_true(sbx_read_wine_registry(text, strlen(text), 1, &snapshot.bytes));
+    assert_ok(sbx_snapshot_index(&snapshot, 0, &err));
+    assert_int_equal(snapshot.count_of[SBX_ENTRY_VALUE], 1);
+    return sbx_snapshot_find(&snapshot, path) != SBX_NO_ENTRY;
+}
+
+static void a_linked_control_set_goes_by_the_links_name(void **state)
+{
+    (void)state;
+#define SETS                                                                            \
+    "WINE REGISTRY Version 2\n[System\\\\ControlSet001\\\\Services\\\\A] 1\n@=\"\"\n\n" \
+    "[System\\\\ControlSet0012] 1\n\n[System\\\\CurrentControlSet] 1\n#time=1\n"
+    static const char linked[] = SETS "#link\n\"SymbolicLinkValue\"=hex(6):5c,\\\n  00\n\n[Z] 1\n";
+    assert_true(has_key(linked, SERVICES "A"));
+    assert_false(has_key(linked, "HKLM\\System\\ControlSet001"));
+    assert_true(has_key(linked, "HKLM\\System\\ControlSet0012"));
+    assert_true(has_key(linked, "HKLM\\Z"));
+    assert_false(has_key(SETS "\n[Z] 1\n#link\n", SERVICES "A"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -213,6 +238,7 @@ int main(void)
         cmocka_unit_test(exclusions_take_any_spelling),
         cmocka_unit_test(reports_fold_what_came_together),
         cmocka_unit_test(a_broken_tree_is_refused),
+        cmocka_unit_test(a_linked_control_set_goes_by_the_links_name),
         cmocka_unit_test(wines_text_gives_keys_and_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
