@@ -26,6 +26,6 @@ for library in */; do
 done
 from_debian "MinGW-w64's run time, in the Windows programs" mingw-w64-common
 if [[ $1 == linux ]]; then
-    from_debian "The GNU C Library, linked statically into sbx-guest" libc6-dev:amd64 \
+    from_debian "The GNU C Library, linked statically into some Linux programs" libc6-dev:amd64 \
         /usr/share/common-licenses/LGPL-2.1
 fi

@@ -44,8 +44,11 @@ library_dependencies() {
     mkdir "$work/debian"
     touch "$work/debian/control"
     cd "$work"
-    dpkg-shlibdeps -O "$1"/bin/* "$1/lib/libsbx.so.0" "$1/lib/sbx/guest/sbx-wine-init" |
-        sed 's/^shlibs:Depends=//'
+    local file programs=()
+    for file in "$1"/bin/* "$1/lib/libsbx.so.0" "$1"/lib/sbx/*; do
+        [[ -f $file && $(readelf -d "$file") == *NEEDED* ]] && programs+=("$file")
+    done
+    dpkg-shlibdeps -O "${programs[@]}" | sed 's/^shlibs:Depends=//'
 }
 
 pack_deb() {

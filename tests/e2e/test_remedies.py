@@ -2,7 +2,7 @@
 test's own, whose limits and mounts are theirs alone."""
 
 import re
-import subprocess
+import shutil
 
 import pytest
 
@@ -72,8 +72,8 @@ def test_a_refused_command_gives_the_remedy_too(sbx, words):
 
 def test_the_apparmor_profile_names_this_installation_and_nothing_else(sbx):
     folder = sbx.folder / 'a "*'
-    folder.mkdir()
-    subprocess.run(["cp", sbx.program, folder], check=True)
-    sbx.program = folder / "sbx"
-    line = f'profile sbx-local "{sbx.folder}/a\\040\\042\\052/{{sbx,sandbox-mcp}}" flags='
+    for part in "bin", "lib/sbx":
+        shutil.copytree(sbx.program.parent.parent / part, folder / part)
+    sbx.program = folder / "bin/sbx"
+    line = f'profile sbx-local "{sbx.folder}/a\\040\\042\\052/{{bin/sbx,'
     assert line in sbx("help", "apparmor").stdout

@@ -31,5 +31,5 @@ cd project
 expect 7 '' sbx job -- sh -c 'echo made >new; exit 7'
 [[ ! -e new ]]
 expect 0 new sbx changes
-expect 0 new sbx apply
+expect 0 'Applied 1 change' sbx apply
 [[ $(<new) == made ]]
