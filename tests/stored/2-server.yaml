@@ -1,13 +1,13 @@
 facts:
-  app: 20261225-162938-8518bb33
-  overlay: 20261225-162947-384af3e4
-  copy: 20261225-162947-878b1780
+  app: 20261225-171713-6872ff1d
+  overlay: 20261225-171720-256c715f
+  copy: 20261225-171720-6941d734
   checkpoint: ready
   server:
-    token: sbx_40c4ac8282c3f774a86975b04e8d06f8f5f7741709d9c5980285201a360808b3
-    revoked: sbx_2a9ec1bff08b90b8178d531a627e57979b349416fc2b74af1d9e988d93ec4a41
-    sandbox: 20261225-162949-8733a342
-    operation: op-1580e34aca31da93
+    token: sbx_bf5717d2295ac28fb42c4cadfc226438c018086c1d84a292d57d7a54924888f9
+    revoked: sbx_465846b46b8c8f278791d55d61875b4b5c9e52dbffb928e6555442298032df1e
+    sandbox: 20261225-171722-223d8b99
+    operation: op-b1a388114d6ada5c
 files:
   config:
     mode: drwxr-xr-x
@@ -70,84 +70,85 @@ files:
         "schema": 1,
         "parts": {
           "files": [
-            "ac20009b454d5854"
+            "dd6b55c0c8fbc7e7"
           ],
           "files.ledger": [
-            "85dd8e3dc259a00f"
+            "21c7e2c1a5924e0a"
           ],
           "home": [
-            "98623c73b7b91d17"
+            "3ce41f7da8791f2b"
           ],
           "tmp": [
-            "57951727c4c58c17"
+            "70bd744c23c8c110"
           ]
         },
         "backend": "linux",
         "system": "Linux 6.1.0",
+        "declared": {},
         "workspace": {
           "source": "@HERE@/project",
           "deny_names": [
             "*.pem"
           ],
           "mode": "overlay",
-          "since": 1798216188492410800,
+          "since": 1798219041019035825,
           "repository": null
         },
         "checkpoint": "ready",
-        "sandbox": "20261225-162948-363fcb3e",
-        "created_at": "2026-12-25T16:29:49.119Z"
+        "sandbox": "20261225-171720-9838ada9",
+        "created_at": "2026-12-25T17:17:21.431Z"
       }
   state/layers:
     mode: drwx------
-  state/layers/57951727c4c58c17:
-    mode: drwxr-xr-x
-    owner: guest
-  state/layers/57951727c4c58c17/note:
-    mode: -rw-r--r--
-    owner: guest
-    text: |
-      temporary
-  state/layers/85dd8e3dc259a00f:
+  state/layers/21c7e2c1a5924e0a:
     mode: -rw-r--r--
     hex: |-
-      0000000000000d7d10a8188cf41800000000000000000000000000000000000000000000000000000000000000000000
+      000000000000f61955c6b08ef41800000000000000000000000000000000000000000000000000000000000000000000
       000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000600
-      000065646974656400000000000000000000 <project/edited>  <state/layers/ac20009b454d5854/edited> 04
+      000065646974656400000000000000000000 <project/edited>  <state/layers/dd6b55c0c8fbc7e7/edited> 04
       0000006c696e6b0000000000000000000000000000000000000000000000000000000000000000000000000000000000
-      000000000000000000 <state/layers/ac20009b454d5854/link>
+      000000000000000000 <state/layers/dd6b55c0c8fbc7e7/link>
       0700000072656d6f76656400000000000000000000 <project/removed> 00000000000000000000000000000000000
       0000000000000000000000000000000000000000000000c0000007265706c616365642f6f6c640000000000000000000
       0 <project/replaced/old> 00000000000000000000000000000000000000000000000000000000000000000000000
       000000000080000007265706c6163656400040000000000000000 <project/replaced>
-      <state/layers/ac20009b454d5854/replaced>
-  state/layers/98623c73b7b91d17:
+      <state/layers/dd6b55c0c8fbc7e7/replaced>
+  state/layers/3ce41f7da8791f2b:
     mode: drwxr-xr-x
     owner: guest
-  state/layers/98623c73b7b91d17/note:
+  state/layers/3ce41f7da8791f2b/note:
     mode: -rw-r--r--
     owner: guest
     text: |
       home
-  state/layers/ac20009b454d5854:
+  state/layers/70bd744c23c8c110:
     mode: drwxr-xr-x
     owner: guest
-  state/layers/ac20009b454d5854/edited:
+  state/layers/70bd744c23c8c110/note:
+    mode: -rw-r--r--
+    owner: guest
+    text: |
+      temporary
+  state/layers/dd6b55c0c8fbc7e7:
+    mode: drwxr-xr-x
+    owner: guest
+  state/layers/dd6b55c0c8fbc7e7/edited:
     mode: -rw-r--r--
     owner: guest
     text: |
       old
       new
-  state/layers/ac20009b454d5854/link:
+  state/layers/dd6b55c0c8fbc7e7/link:
     mode: lrwxrwxrwx
     owner: guest
     target: kept
-  state/layers/ac20009b454d5854/removed:
+  state/layers/dd6b55c0c8fbc7e7/removed:
     mode: c---------
-  state/layers/ac20009b454d5854/replaced:
+  state/layers/dd6b55c0c8fbc7e7/replaced:
     mode: drwxr-xr-x
     owner: guest
     opaque: true
-  state/layers/ac20009b454d5854/replaced/new:
+  state/layers/dd6b55c0c8fbc7e7/replaced/new:
     mode: -rwxr-xr-x
     owner: guest
     text: |
@@ -162,73 +163,74 @@ files:
     text: ''
   state/runs:
     mode: drwx------
-  state/runs/20261225-162938-8518bb33:
+  state/runs/20261225-171713-6872ff1d:
     mode: drwx------
-  state/runs/20261225-162938-8518bb33/audit.jsonl:
+  state/runs/20261225-171713-6872ff1d/audit.jsonl:
     mode: -rw-r--r--
     text: |
-      {"schema":1,"time":"2026-12-25T16:29:38.863Z","event":"starting","sandbox":"20261225-162938-8518bb33","name":null,"backend":"wine","created_at":"2026-12-25T16:29:38.862Z","supervisor_pid":2605,"placement":{"host":"local","region":"north","labels":["disk=fast"]},"isolation_rule":null}
-      {"schema":1,"time":"2026-12-25T16:29:45.291Z","event":"started","system":"Wine 8.0","network":"off","traffic":{},"unenforced":[],"notes":["windows_sandbox.memory_mb has no effect on Wine.","windows_sandbox.clipboard has no effect on Wine."]}
-      {"schema":1,"time":"2026-12-25T16:29:45.291Z","event":"step","title":"boot a clean machine","at_ms":12,"duration_ms":6452}
-      {"schema":1,"time":"2026-12-25T16:29:45.292Z","event":"launch","request":{"program":"C:\\windows\\system32\\cmd.exe","args":"/c echo hi& exit 3","debug":true},"number":1,"by":"","cwd":"C:\\work","risk":"low","reasons":[],"programs":["C:\\windows\\system32\\cmd.exe","echo","exit"],"flags":["ungated"]}
-      {"schema":1,"time":"2026-12-25T16:29:45.556Z","event":"done","method":"launch","pid":192,"number":1,"duration_ms":264}
-      {"schema":1,"time":"2026-12-25T16:29:45.556Z","event":"app","path":"C:\\windows\\system32\\cmd.exe","args":"/c echo hi& exit 3"}
-      {"schema":1,"time":"2026-12-25T16:29:45.556Z","event":"step","title":"launch cmd.exe","at_ms":6464,"duration_ms":265}
-      {"schema":1,"time":"2026-12-25T16:29:46.624Z","event":"guest_process_exited","details":{"pid":192,"image":"C:\\windows\\system32\\cmd.exe","running":false,"exit_code":3}}
-      {"schema":1,"time":"2026-12-25T16:29:46.627Z","event":"step","title":"wait for it to exit","at_ms":6729,"duration_ms":1070}
-      {"schema":1,"time":"2026-12-25T16:29:47.109Z","event":"step","title":"look at the result","at_ms":7800,"screenshot":"@HERE@/state/runs/20261225-162938-8518bb33/out/shot-001.png","duration_ms":482}
-      {"schema":1,"time":"2026-12-25T16:29:47.109Z","event":"verdict","verdict":"fail","reason":"cmd.exe exited with code 3"}
-      {"schema":1,"time":"2026-12-25T16:29:47.312Z","event":"stopped","reason":"the run ended"}
-  state/runs/20261225-162938-8518bb33/out:
+      {"schema":1,"time":"2026-12-25T17:17:13.710Z","event":"starting","sandbox":"20261225-171713-6872ff1d","name":null,"backend":"wine","created_at":"2026-12-25T17:17:13.709Z","supervisor_pid":30099,"placement":{"host":"local","region":"north","labels":["disk=fast"]},"isolation_rule":null}
+      {"schema":1,"time":"2026-12-25T17:17:18.155Z","event":"started","system":"Wine 8.0","network":"off","traffic":{},"unenforced":[],"notes":["windows_sandbox.memory_mb has no effect on Wine.","windows_sandbox.clipboard has no effect on Wine."]}
+      {"schema":1,"time":"2026-12-25T17:17:18.156Z","event":"step","title":"boot a clean machine","at_ms":0,"duration_ms":4469}
+      {"schema":1,"time":"2026-12-25T17:17:18.156Z","event":"launch","request":{"program":"C:\\windows\\system32\\cmd.exe","args":"/c echo hi& exit 3","debug":true},"number":1,"by":"","cwd":"C:\\work","risk":"low","reasons":[],"programs":["C:\\windows\\system32\\cmd.exe","echo","exit"],"flags":["ungated"]}
+      {"schema":1,"time":"2026-12-25T17:17:18.768Z","event":"done","method":"launch","pid":192,"number":1,"duration_ms":613}
+      {"schema":1,"time":"2026-12-25T17:17:18.769Z","event":"app","path":"C:\\windows\\system32\\cmd.exe","args":"/c echo hi& exit 3"}
+      {"schema":1,"time":"2026-12-25T17:17:18.769Z","event":"step","title":"launch cmd.exe","at_ms":4469,"duration_ms":614}
+      {"schema":1,"time":"2026-12-25T17:17:19.860Z","event":"guest_process_exited","details":{"pid":192,"image":"C:\\windows\\system32\\cmd.exe","running":false,"exit_code":3}}
+      {"schema":1,"time":"2026-12-25T17:17:19.865Z","event":"step","title":"wait for it to exit","at_ms":5083,"duration_ms":1094}
+      {"schema":1,"time":"2026-12-25T17:17:20.116Z","event":"step","title":"look at the result","at_ms":6178,"screenshot":"@HERE@/state/runs/20261225-171713-6872ff1d/out/shot-001.png","duration_ms":251}
+      {"schema":1,"time":"2026-12-25T17:17:20.116Z","event":"verdict","verdict":"fail","reason":"cmd.exe exited with code 3"}
+      {"schema":1,"time":"2026-12-25T17:17:20.204Z","event":"stopped","reason":"the run ended"}
+  state/runs/20261225-171713-6872ff1d/out:
     mode: drwx------
-  state/runs/20261225-162938-8518bb33/out/report.html:
+  state/runs/20261225-171713-6872ff1d/out/report.html:
     mode: -rw-r--r--
     deflated: |
-      eNrtnFtz2zYWgN81s/8Bq85u48aUSOpi3awppSit3TqJL0k2mc50IAIkEZEES0I37+S/7wFJSZQc
-      Z/dhH08ycUgA5/odgPDLGf2dSVdtE04CFYXj2kj/R0Ia+5d1HtdhIOKKEjegacbVZX2pPKO3H45p
-      xC/rK8HXiUxVnbgyVjyGZWvBVHDJ+Eq43Mhf9jKBUonB/1qK1WV9Wqw37rm7TIXaGu9kKNxtRRHj
-      Hl2GyshSl/wYy5j/OCQi8vN3RhUdDEmmtiEvFizjjHrcEHEoYKU2qYQK+diNWINv+IB4VISjZjFY
-      G+WS49oglVKRf9cImA1lamRuwCNYHAo/UGAlXQxhzgC1iwH5wXJty+4N4T2TnoKBTr/b6nI9oK3C
-      AOsxztt6IKEJT2HE8zz9uuZhqN+6Xs+jhc6EZplWSi+81oVeoz2EAdezbTtXKmJIhhsuM7HSyvu0
-      e2Gaw9rX2s8RZ4KSF0nKPZ5mxrHz2u2zPKgyvH0AvMuZ16oE0Lf6PWpVAmixdrvNqgGYzLKsi0oM
-      Vsea2y0dw+7PPpaWN+93zEosXq9jtfvfiIXZ/b5tD8lXiKahpXMvldROrGj6olB5phc0tK4n03qw
-      mK5qfrKsOlksl/OMpyvOnizVKcmX1OaSbWHag0ocEKuTbJpWo0OybaZ4ZCzFOclonBmgRgDbPPcH
-      cwtQMafuwk/lMmaHYCCZZ/ucRXRTbI0B6fZSHg1hJPVFPCAmoUslhyShjInYB/ONTr5ArnjqhXJt
-      rFOaDAiNt+uAp1z7G3DKeAoOz2UKD0bINdtusiEZ7ClWuqBD/aZvGutZ1SLYA7N2YRfUW2UujEw8
-      8oNHe5fLRVlCY1h5lI/SqOIbZagUsubJNBqQZQLpcGnGd1qMVG+4AWm0S5v2qU3ryKatfTRJY+9j
-      kYIEpHZLGu1iTe5eI+U0k/G3lcK0Zn9OGPxTwWkMh7poaAj6yIMlTGRJSLdwroR8M8x/lmj0zyHx
-      9eNxqiAblTEKZ0xsCCgp2DmZoqnSNpiudK0MFuq/RXXsjfmpgM2pfxogCGOK682/jGJQoquqPD2J
-      5aWlD41WzvMpMsYq2cpHPOEvU35woNEGF+z2U9GaovOQHyoOXAhpkkFOd09DUta3ZZr/0CIqgNxq
-      i3kt5MHDMQuVOiSQVCVcGu5GIU2Vciw45kVZIh3uzBb5PKlzfZCdFRZ3uNe8qK6OeSILr+sAEBhQ
-      uy54H8sCnq6IAD5roOC5eSUirk1BUANPpJky3ECE7DmJMhvtEv63C+xIaUirOstkdnPpMje7TWMe
-      yxbnZQKnlEpl7J+W8+Hg3EscbRu7zPHXmisZPydJURHFWdjKz8J2hyyFEclY5lGek/or/oV+WJJ7
-      2OHkBsbr52Q/rVUVSv772dO4OD5b9sR1bQclxpZ5dCIOyiPzKO9g0NixqjV/Ig5x4XqxIDwOQTXP
-      CCWJcBWU+zkkF0olliRzU5GoBvmpWYN7RnWPz0PpLobVY7soa7lUxXfzmSKEq02mM/8oZQTfBu0M
-      aB540l3qD14iM6GEhDg9seGwsUUMN60c6CMsZ/kmPCSjCLOaicKLnZXywlT9MhMo942RBZTpPJn5
-      XxBagRL4spvmHHIvBRwZqcFXcG5kumLjHNmoWd6RRuXh6kJFZpd1XT/6ehVY45E+8sfFxSp/JOVt
-      a9SE2doo2ckUp299dxkjfAOoWJF4XWWkNWomVQG9JerjN3BUwHEQUEUEEAszSQK5JhS2sHpxBt9A
-      Bhi1edAFYjwf5TErlDULv+GJidVO8e4E1xEwfellauyk/jLSwY+a8DZibDzSTo2bLuFuADbFP39o
-      wbVPe609zSdhLSvE7+CzJ+O97Ee9o3oNk7xQAYcQ4U3XPbh1dpC5obCzY74XckNO48P0G67WMl3s
-      p6XnHSbv9beCs/2kbdpdw7INu/NgdQd2f9DqNXqt/ueDxIOUB109fZWpaIMsQo0cabNsu2NYXbvf
-      6hlwgevN561WxTmpDo5DfFBa2Z9ZoaYR8Uim2z+jOQlopjcV9zzuKkgQ0Ylp/I9qYLMmc0lT9n01
-      zRxh8dkaj/SmhQ9TvnEu62YdKgZ+jYCDXBmmaTWS2K8T+F0BfrPQvz2IiPq8CYPDOVxEuu1z8WHy
-      9m5t/vaLLx348+b+fTB77zvO5Fa/3vhT5wr+f/X4MhQZPPjOLJzdfrhrO7z1+fbWdK7unNn64eOr
-      d+rBf916uA0/ryc07Pbf2Jn363o2nTj+7dVsCqLF88vXHX8VvwwmmyuYgGE9my8C5feu778znWvz
-      sD6Xvfpl5juTt49vHz/dto9l4Hn60XEeqjb08+3s2nGmLGLLRXBqByYz31ncHss4/tX91Jk9vr3o
-      H3SXk7BuMndOY7m6Bk030+vog9WdnsrMwLztPIn/Hsy0bx5ufv9izk5lrq6c1zfOk5wtJs7d+lNE
-      //Wrf3Uqc7t2fvvknMpMwOEv/iYzs3cnuYIVge+83zqnMtPb2SS+/vI5+eSe5nc2+d1xrhfPMrlH
-      JsgEmSATZIJMkAkyQSbIBJkgE2SCTJAJMkEmyASZIBNkgkyQCTJBJsgEmSATZIJMkAkyQSbIBJkg
-      E2SCTJAJMvm/MpG+90W/TtTt/fu7yYdXyAj3DTJBJsgEmSATZIJMkAkyQSbIBJkgE2SCTJAJMkEm
-      yASZIBNkgkyQCTJBJsgEmSATZIJMkAkyQSbfYfJ6u5R/NdfJutf/nPfRm1zfve/M0sW17/uXl/Wx
-      7t7n0kS3wTxu/vgQcN2Rk/OYUEV0L0UeswaZ5m08abzd9e8kSu66ehKhGqPmQeE4f9G9AXWrQLHS
-      XSvt8UPZ9nTUhJfaqGhlW5retUTN+4en45FiY8smUTZqwpN+m+uG2pTk/RpJtOviWE4WD02VHqS7
-      jTY5SId0GbvBoUvm9+QuKnJrKhTxZAoB5uFuhPqe8EWjVzUq5WKXwpRny7Aiiy0TcTvjEYtMkAky
-      QSbIBJkgE2SCTJAJMkEmyASZIBNkgkyQCTJBJsgEmSATZIJMkAkyQSbIBJkgE2SCTJAJMkEmyASZ
-      IBNsmYiMcN8gE2SCTJAJMkEmyASZIBNkgkyQCTJBJsgEmSATZIJMkAkyQSbIBJkgE2SCTJAJMkEm
-      yASZIBNsmfhcy8RKx79m3r6waGx4r2jMaMqIXKpkqcr+hknKx4H4GyxN0nLhu1S6PMt4Vm2BuGsf
-      GOzbMAYyVfXxFQMjwbcmdDfAZ+bulnEsYv+Z2dlGKOJKVkpXexeerLT69r5Z4XTwx1rETK6zP7Jt
-      pnjUsv846aR4Ih3LZyZa30xhM1BROK79B91l1kw=
-  state/runs/20261225-162938-8518bb33/out/report.json:
+      eNrtnFtz2zYWgN81s/8Bq85u48aUSOpi62LNUorS2q2TyHaSTSYzHYgASUQkwZLQzTv973tAUhIl
+      x+k+7OOxEpsEzg3nw00vZ/h3Jl21TTgJVBSOakP9h4Q09q/qPK5DQ8QVJW5A04yrq/pSecblvjmm
+      Eb+qrwRfJzJVdeLKWPEYxNaCqeCK8ZVwuZG/7HUCpRKD/7EUq6v6pJA37rm7TIXaGu9kKNxtxRDj
+      Hl2GyshSl/wYy5j/OCAi8vN3RhXtD0imtiEvBJZxRj1uiDgUIKldKqFCPnIj1uAb3iceFeGwWTTW
+      hrnmqNZPpVTkPzUCbkOZGpkb8AiEQ+EHCrykiwH0GWB20Sc/WK5t2ZcDeM+kp6Ch0+u2ulw3aK/Q
+      wC4Z523dkNCEp9DieZ5+XfMw1G9d79Kjhc2EZpk2Si+81oWW0RFCg+vZtp0bFTEkww2XmVhp4z3a
+      vTDNQe3P2r8izgQlL5KUezzNjOPgddhn+aDK4e0HwLucea3KAHpW75JalQG0WLvdZtUBmMyyrIvK
+      GKyONbdbegy7n/1YWt681zErY/EuO1a7942xMLvXs+0B+RNG09DaeZRK6iBWNH1RmDzTAg1t60m3
+      biy6q5afiFU7C3E5z3i64uyJqE5JLlKbS7aFbg9mYp9YnWTTtBodkm0zxSNjKc5JRuPMADMC2Oa5
+      P7hbgIk5dRd+KpcxOwwGknm2z1lEN8XS6JPuZcqjAbSkvoj7xCR0qeSAJJQxEfvgvtHJBeSKp14o
+      18Y6pUmf0Hi7DnjKdbwBp4ynEPBcpvBghFyz7SYbksGaYmUIeqjfjE1jPat6BH/g1i78gnmrzIWR
+      iUd+iGgfcimUJTQGyaN8lE4V3yhDpZA1T6ZRnywTSIdLM76zYqR6wfVJo136tE99Wkc+bR2jSRr7
+      GIsUJKC1E2m0C5k8vEbKaSbjbxuFbs3+nDD4r4LTMRzmRUND0FseiDCRJSHdwr4S8s0g/12i0b8H
+      xNePx6mCbFTaKOwxsSFgSsHKyRRNlfbB9EzXxkBQf4rZsXfmpwIWp/5tgCK0Ka4X/zKKwYieVeXu
+      SSwvLWNotHKeT5ExVslW3uIJf5nyQwCNNoRgt5+q1hSdh/ww4yCEkCYZ5HT3NCDl/LZM8x9aRQWQ
+      W+0xnwv54GGbhZk6IJBUJVwa7lohTZXpWHDMJ2WJdLBzW+TzZJ7rjeys8LjDvebF7OqYJ7rwug4A
+      gQFz14XoY1nA0zMigGMNDDzXr0TEtSsYVN8TaaYMNxAhe06jzEa7hP/tCXZkNKRVm2Uyu7l2mZvd
+      ojGPdYv9MoFdSqUy9k+n82Hj3GscLRu7zDEIzKlyg7/ohRP5SXzVzr4n3WV2ECm2t71EA+awq2dS
+      BOujFLnYGYGJwYSrntlUjtB2zedZupLxc5IUM7vY01v5nt7ukKUwIhnLXOec1F/xr/TDktzDTkVu
+      ob1+Tvbd2lRh5K/30MbF8R65n7l6jQZlzC3zaGff5eZoFODQ2I2j1vyJOMSFa9KC8DgE0zwjlCSQ
+      Ili255BhmPKxJJmbikQ1yE/NWkFnv33MQ+kuBtXjp1iecqmK8/+ZxQRXtEzn/1HKCM44HUwVbSIz
+      oYSEcXpiw2GDEjHcGPOJ+QjiLN9MDskohlnNRBHFzkt58aveMAgs242RBZTpPJn5B5RWYARuKKY5
+      h9xLAVtfavAV7H+Z5h/nyIbN8q43LA8JF1ZWdlXX60BfEwNrNNRH16i4IOaPpLw1DpvQWxsmO53i
+      FKnvLpWEbwAVKxKvZxlpDZtJVUEv7froDWx5sK0FVBEBxMJMkkCuCYWtSL04g7OcAUbtHmyBGs9b
+      ecwKY80ibnhiYrUzvDuJ9AiYvrwzNXJSfxnpwQ+b8DZkbDTUQY2aLuFuAD7FP39owfVVR60jzTtB
+      lhXqd3B8y3iv+1HvDJcNk7xQAYchwpue9xDW2UHnlsIOFfO9khtyGh+633C1luli3y0979B5r888
+      zvadtml3Dcs27M6DddHX/1qN7uXF54PGg5QHW119JatYgyzCHDmyZtl2x7Au4NMywJLteRarBCfV
+      IXAYH0yt7PesMNOIeCTT7e/RnAQ004uKex6HrQjuEDoxjf/RDCzWZC5pyr5vppkjLI7f0VAvWjhg
+      84VzVTfrMGPg6xAcSMowTauRxH6dwHce+IakvwWJiPq8CY2DOVyouu1z8WH89m5t/vqzLx34eXP/
+      Ppi+9x1nPNOvt/7EuYa/rx5fhiKDB9+ZhtPZh7u2w1ufZzPTub5zpuuHj6/eqQf/dethFn5ej2nY
+      7b2xM++X9XQydvzZ9XQCqsXzy9cdfxW/DMaba+iAZt2bC4Hxe9f335nOjXmQz3Wvf576zvjt49vH
+      T7P2sQ48Tz46zkPVh36eTW8cZ8IitlwEp36gM/OdxexYx/Gv7yfO9PHtRe9gu+wEufHcOR3L9Q1Y
+      up3cRB+s7uRUZwrubefJ+O/BTfv24fa3r+b0VOf62nl96zzJ2WLs3K0/RfTfv/jXpzqztfPrJ+dU
+      ZwwBf/U3mZm9O8kVSAS+837rnOpMZtNxfPP1c/LJPc3vdPyb49wsnmVyj0yQCTJBJsgEmSATZIJM
+      kAkyQSbIBJkgE2SCTJAJMkEmyASZIBNkgkyQCTJBJsgEmSATZIJMkAkyQSbIBJkgE2Tyf2Uife+r
+      fh2r2f37u/GHV8gI1w0yQSbIBJkgE2SCTJAJMkEmyASZIBNkgkyQCTJBJsgEmSATZIJMkAkyQSbI
+      BJkgE2SCTJAJMkEm32HyeruUfzTXyfqy9zmvoze+uXvfmaaLG9/3r67qI129z6WJLoN5XPzxIeC6
+      IifnMaGK6FqKPGYNMsnLeNJ4u6vfSZTcVfUkQjWGzYPBUf6iawPqUoFipatW2qOHsnzrsAkvtWFR
+      krd0vSvtmtdBT0dDxUamrpYIf/XzXJcFpySv1kiiXQ3HsrN4aKr0oNtutCvaIV3GbnCokfm8Xqei
+      taZCEU+mMLh8qBuhvqfabVhVl1IudulLebYMK7pYLhGXMm6vyASZIBNkgkyQCTJBJsgEmSATZIJM
+      kAkyQSbIBJkgE2SCTJAJMkEmyASZIBNkgkyQCTJBJsgEmSATZIJMkAkywXKJyAjXDTJBJsgEmSAT
+      ZIJMkAkyQSbIBJkgE2SCTJAJMkEmyASZIBNkgkyQCTJBJsgEmSATZIJMkAkywXKJz5VLrFT8a+al
+      C4uihveKxoymjMilSpaqrG2YpHwUiL+BaJKWgu9S6fIs41m1/OGufGCwL8EYyFTVR9cMnATf6tDV
+      AJ/pu1vGsYj9Z3qnG6GIK1mpXa1deCJp9ex9scJJ/8taxEyusy/ZNlM8atlfTuoonmjH8pmO1jdT
+      2AxUFI5q/wWcshdh
+  state/runs/20261225-171713-6872ff1d/out/report.json:
     mode: -rw-r--r--
     text: |
       {
@@ -238,33 +240,33 @@ files:
         "reason": "cmd.exe exited with code 3",
         "app": "cmd.exe",
         "args": "/c echo hi& exit 3",
-        "started_at": "2026-12-25T16:29:38.839Z",
+        "started_at": "2026-12-25T17:17:13.687Z",
         "clean_machine": true,
         "files": [],
         "screenshots": [
-          "@HERE@/state/runs/20261225-162938-8518bb33/out/shot-001.png"
+          "@HERE@/state/runs/20261225-171713-6872ff1d/out/shot-001.png"
         ],
         "steps": [
           {
             "title": "boot a clean machine",
-            "at_ms": 12,
-            "duration_ms": 6452
+            "at_ms": 0,
+            "duration_ms": 4469
           },
           {
             "title": "launch cmd.exe",
-            "at_ms": 6464,
-            "duration_ms": 265
+            "at_ms": 4469,
+            "duration_ms": 614
           },
           {
             "title": "wait for it to exit",
-            "at_ms": 6729,
-            "duration_ms": 1070
+            "at_ms": 5083,
+            "duration_ms": 1094
           },
           {
             "title": "look at the result",
-            "at_ms": 7800,
-            "screenshot": "@HERE@/state/runs/20261225-162938-8518bb33/out/shot-001.png",
-            "duration_ms": 482
+            "at_ms": 6178,
+            "screenshot": "@HERE@/state/runs/20261225-171713-6872ff1d/out/shot-001.png",
+            "duration_ms": 251
           }
         ],
         "test": null,
@@ -288,7 +290,7 @@ files:
         "windows": [],
         "crashes": [],
         "missing": [],
-        "sandbox": "20261225-162938-8518bb33",
+        "sandbox": "20261225-171713-6872ff1d",
         "backend": "wine",
         "system": "Wine 8.0",
         "network": "off",
@@ -300,12 +302,12 @@ files:
         "cause": "exit_code",
         "hint": "that is also how abort() and a failed assert() end",
         "kept": false,
-        "duration_ms": 8521,
-        "report_json": "@HERE@/state/runs/20261225-162938-8518bb33/out/report.json",
-        "report": "@HERE@/state/runs/20261225-162938-8518bb33/out/report.md",
-        "report_html": "@HERE@/state/runs/20261225-162938-8518bb33/out/report.html"
+        "duration_ms": 6541,
+        "report_json": "@HERE@/state/runs/20261225-171713-6872ff1d/out/report.json",
+        "report": "@HERE@/state/runs/20261225-171713-6872ff1d/out/report.md",
+        "report_html": "@HERE@/state/runs/20261225-171713-6872ff1d/out/report.html"
       }
-  state/runs/20261225-162938-8518bb33/out/report.md:
+  state/runs/20261225-171713-6872ff1d/out/report.md:
     mode: -rw-r--r--
     text: |
       # cmd.exe: fail
@@ -315,7 +317,7 @@ files:
       - **Next:** that is also how abort() and a failed assert() end
       - **Arguments:** /c echo hi\& exit 3
       - **Ran on:** Wine 8.0 (the wine backend), a clean machine, network off
-      - **Sandbox:** 20261225-162938-8518bb33, started 2026-12-25T16:29:38.839Z, took 8.5 s
+      - **Sandbox:** 20261225-171713-6872ff1d, started 2026-12-25T17:17:13.687Z, took 6.5 s
       - **Note:** windows\_sandbox.memory\_mb has no effect on Wine.
       - **Note:** windows\_sandbox.clipboard has no effect on Wine.
 
@@ -325,10 +327,10 @@ files:
 
       | At | Step | Outcome | Screenshot |
       |---|---|---|---|
-      | 12 ms | boot a clean machine | done |  |
-      | 6.4 s | launch cmd.exe | done |  |
-      | 6.7 s | wait for it to exit | done |  |
-      | 7.8 s | look at the result | done | [shot-001.png](shot-001.png) |
+      | 0 s | boot a clean machine | done |  |
+      | 4.4 s | launch cmd.exe | done |  |
+      | 5 s | wait for it to exit | done |  |
+      | 6.1 s | look at the result | done | [shot-001.png](shot-001.png) |
 
       ## Processes
 
@@ -341,7 +343,7 @@ files:
       ```text
       hi
       ```
-  state/runs/20261225-162938-8518bb33/out/shot-001.png:
+  state/runs/20261225-171713-6872ff1d/out/shot-001.png:
     mode: -rw-r--r--
     deflated: |
       eNrt2j9IAlEcB/Dfu046DfFQKCjIJ0QuEUVELcZpRkohEg0OJUeQQy0NEtHS6w+U0NASGbgUREtY
@@ -352,16 +354,16 @@ files:
       1N2A6wFc4AIXuMAFLnCBC1zgAhe4wAUucIELXOACF7jABS5wgQtc4AIXuMAFrv9z7fh3OVFHsv4v
       AOhw08AFLnCBC1zgAhe4wAUucIELXOACF7jABS5wgQtc4AIXuMDVkGumeHz+duoJzVPtiY8losWI
       vfEDD9Fu1A==
-  state/runs/20261225-162938-8518bb33/sandbox.json:
+  state/runs/20261225-171713-6872ff1d/sandbox.json:
     mode: -rw-r--r--
     text: |
       {
         "schema": 1,
-        "sandbox": "20261225-162938-8518bb33",
+        "sandbox": "20261225-171713-6872ff1d",
         "name": null,
         "backend": "wine",
-        "created_at": "2026-12-25T16:29:38.862Z",
-        "supervisor_pid": 2605,
+        "created_at": "2026-12-25T17:17:13.709Z",
+        "supervisor_pid": 30099,
         "placement": {
           "host": "local",
           "region": "north",
@@ -371,28 +373,28 @@ files:
         },
         "isolation_rule": null
       }
-  state/runs/20261225-162947-384af3e4:
+  state/runs/20261225-171720-256c715f:
     mode: drwx------
-  state/runs/20261225-162947-384af3e4/audit.jsonl:
+  state/runs/20261225-171720-256c715f/audit.jsonl:
     mode: -rw-r--r--
     text: |
-      {"schema":1,"time":"2026-12-25T16:29:47.406Z","event":"starting","sandbox":"20261225-162947-384af3e4","name":null,"backend":"linux","created_at":"2026-12-25T16:29:47.405Z","supervisor_pid":3599,"placement":{"host":"local","region":"north","labels":["disk=fast"]},"isolation_rule":null,"policy":{"presets":[],"workspace":"@HERE@/project","workspace_mode":"overlay","force_sync_large":false,"mirror_env":"minimal","tools":[],"tools_alone":false,"ro":[],"rw":[],"deny":[],"deny_names":["*.pem"],"inject":[],"env":[],"secrets":[],"network":null,"timeout_ms":-1,"cpu_millis":0,"memory_mib":0,"disk_mib":0,"pids":0,"agent_id":null,"labels":{},"gate":{"timeout_ms":45000,"critical":["make deploy*"]}}}
-      {"schema":1,"time":"2026-12-25T16:29:47.659Z","event":"started","system":"Linux 6.1.0","network":"off","traffic":{},"unenforced":[],"notes":[]}
-      {"schema":1,"time":"2026-12-25T16:29:47.660Z","event":"exec","request":{"env":{},"debug":false,"argv":["sh","-c","echo new >>edited; rm removed; rm -r replaced; mkdir replaced; echo new >replaced/new; chmod +x replaced/new; ln -s kept link"],"timeout_ms":-1,"id":243506275221151,"passes_through":false,"no_input":false,"hears_news":true},"number":1,"by":"user","cwd":"@HERE@/project","risk":"medium","reasons":[{"rule":"recursive_delete","level":"medium","text":"deletes recursively, inside the sandbox"}],"programs":["sh","echo","rm","mkdir","chmod","ln"],"flags":[]}
-      {"schema":1,"time":"2026-12-25T16:29:47.794Z","event":"done","method":"exec","pid":5,"exit_code":0,"number":1,"duration_ms":135}
-      {"schema":1,"time":"2026-12-25T16:29:47.831Z","event":"stopped","reason":"its command ended"}
-  state/runs/20261225-162947-384af3e4/out:
+      {"schema":1,"time":"2026-12-25T17:17:20.276Z","event":"starting","sandbox":"20261225-171720-256c715f","name":null,"backend":"linux","created_at":"2026-12-25T17:17:20.276Z","supervisor_pid":31380,"placement":{"host":"local","region":"north","labels":["disk=fast"]},"isolation_rule":null,"policy":{"presets":[],"workspace":"@HERE@/project","workspace_mode":"overlay","force_sync_large":false,"mirror_env":"minimal","tools":[],"tools_alone":false,"ro":[],"rw":[],"deny":[],"deny_names":["*.pem"],"inject":[],"env":[],"secrets":[],"network":null,"timeout_ms":-1,"cpu_millis":0,"memory_mib":0,"disk_mib":0,"pids":0,"agent_id":null,"labels":{},"gate":{"timeout_ms":45000,"critical":["make deploy*"]}}}
+      {"schema":1,"time":"2026-12-25T17:17:20.442Z","event":"started","system":"Linux 6.1.0","network":"off","traffic":{},"unenforced":[],"notes":[]}
+      {"schema":1,"time":"2026-12-25T17:17:20.446Z","event":"exec","request":{"env":{},"debug":false,"argv":["sh","-c","echo new >>edited; rm removed; rm -r replaced; mkdir replaced; echo new >replaced/new; chmod +x replaced/new; ln -s kept link"],"timeout_ms":-1,"id":261742559999746,"passes_through":false,"no_input":false,"hears_news":true},"number":1,"by":"user","cwd":"@HERE@/project","risk":"medium","reasons":[{"rule":"recursive_delete","level":"medium","text":"deletes recursively, inside the sandbox"}],"programs":["sh","echo","rm","mkdir","chmod","ln"],"flags":[]}
+      {"schema":1,"time":"2026-12-25T17:17:20.625Z","event":"done","method":"exec","pid":5,"exit_code":0,"number":1,"duration_ms":180}
+      {"schema":1,"time":"2026-12-25T17:17:20.640Z","event":"stopped","reason":"its command ended"}
+  state/runs/20261225-171720-256c715f/out:
     mode: drwx------
-  state/runs/20261225-162947-384af3e4/sandbox.json:
+  state/runs/20261225-171720-256c715f/sandbox.json:
     mode: -rw-r--r--
     text: |
       {
         "schema": 1,
-        "sandbox": "20261225-162947-384af3e4",
+        "sandbox": "20261225-171720-256c715f",
         "name": null,
         "backend": "linux",
-        "created_at": "2026-12-25T16:29:47.405Z",
-        "supervisor_pid": 3599,
+        "created_at": "2026-12-25T17:17:20.276Z",
+        "supervisor_pid": 31380,
         "placement": {
           "host": "local",
           "region": "north",
@@ -434,47 +436,47 @@ files:
           }
         }
       }
-  state/runs/20261225-162947-384af3e4/workspace:
+  state/runs/20261225-171720-256c715f/workspace:
     mode: drwx------
-  state/runs/20261225-162947-384af3e4/workspace/files:
+  state/runs/20261225-171720-256c715f/workspace/files:
     mode: drwxr-xr-x
     owner: guest
-  state/runs/20261225-162947-384af3e4/workspace/files/edited:
+  state/runs/20261225-171720-256c715f/workspace/files/edited:
     mode: -rw-r--r--
     owner: guest
     text: |
       old
       new
-  state/runs/20261225-162947-384af3e4/workspace/files/link:
+  state/runs/20261225-171720-256c715f/workspace/files/link:
     mode: lrwxrwxrwx
     owner: guest
     target: kept
-  state/runs/20261225-162947-384af3e4/workspace/files/removed:
+  state/runs/20261225-171720-256c715f/workspace/files/removed:
     mode: c---------
-  state/runs/20261225-162947-384af3e4/workspace/files/replaced:
+  state/runs/20261225-171720-256c715f/workspace/files/replaced:
     mode: drwxr-xr-x
     owner: guest
     opaque: true
-  state/runs/20261225-162947-384af3e4/workspace/files/replaced/new:
+  state/runs/20261225-171720-256c715f/workspace/files/replaced/new:
     mode: -rwxr-xr-x
     owner: guest
     text: |
       new
-  state/runs/20261225-162947-384af3e4/workspace/files.ledger:
+  state/runs/20261225-171720-256c715f/workspace/files.ledger:
     mode: -rw-r--r--
     hex: |-
       0600000065646974656400000000000000000000 <project/edited>
-      <state/runs/20261225-162947-384af3e4/workspace/files/edited> 040000006c696e6b0000000000000000000
+      <state/runs/20261225-171720-256c715f/workspace/files/edited> 040000006c696e6b0000000000000000000
       000000000000000000000000000000000000000000000000000000000000000000000000000000000
-      <state/runs/20261225-162947-384af3e4/workspace/files/link>
+      <state/runs/20261225-171720-256c715f/workspace/files/link>
       0700000072656d6f76656400000000000000000000 <project/removed> 00000000000000000000000000000000000
       0000000000000000000000000000000000000000000000c0000007265706c616365642f6f6c640000000000000000000
       0 <project/replaced/old> 00000000000000000000000000000000000000000000000000000000000000000000000
       000000000080000007265706c6163656400040000000000000000 <project/replaced>
-      <state/runs/20261225-162947-384af3e4/workspace/files/replaced>
-  state/runs/20261225-162947-384af3e4/workspace/files.work:
+      <state/runs/20261225-171720-256c715f/workspace/files/replaced>
+  state/runs/20261225-171720-256c715f/workspace/files.work:
     mode: drwx------
-  state/runs/20261225-162947-384af3e4/workspace/workspace.json:
+  state/runs/20261225-171720-256c715f/workspace/workspace.json:
     mode: -rw-r--r--
     text: |
       {
@@ -482,7 +484,7 @@ files:
         "path": "@HERE@/project",
         "source": "@HERE@/project",
         "inode": @INODE@,
-        "since": 1798216187407013368,
+        "since": 1798219040277379002,
         "repository": null,
         "deny_names": [
           "*.pem"
@@ -490,28 +492,28 @@ files:
         "left_out": [],
         "mode": "overlay"
       }
-  state/runs/20261225-162947-878b1780:
+  state/runs/20261225-171720-6941d734:
     mode: drwx------
-  state/runs/20261225-162947-878b1780/audit.jsonl:
+  state/runs/20261225-171720-6941d734/audit.jsonl:
     mode: -rw-r--r--
     text: |
-      {"schema":1,"time":"2026-12-25T16:29:47.968Z","event":"starting","sandbox":"20261225-162947-878b1780","name":null,"backend":"linux","created_at":"2026-12-25T16:29:47.967Z","supervisor_pid":3680,"placement":{"host":"local","region":"north","labels":["disk=fast"]},"isolation_rule":null,"policy":{"presets":[],"workspace":"@HERE@/project","workspace_mode":"copy","force_sync_large":false,"mirror_env":"minimal","tools":[],"tools_alone":false,"ro":[],"rw":[],"deny":[],"deny_names":["*.pem"],"inject":[],"env":[],"secrets":[],"network":null,"timeout_ms":-1,"cpu_millis":0,"memory_mib":0,"disk_mib":0,"pids":0,"agent_id":null,"labels":{},"gate":{"timeout_ms":45000,"critical":["make deploy*"]}}}
-      {"schema":1,"time":"2026-12-25T16:29:48.097Z","event":"started","system":"Linux 6.1.0","network":"off","traffic":{},"unenforced":[],"notes":[]}
-      {"schema":1,"time":"2026-12-25T16:29:48.098Z","event":"exec","request":{"env":{},"debug":false,"argv":["sh","-c","echo new >>edited; rm removed; rm -r replaced; mkdir replaced; echo new >replaced/new; chmod +x replaced/new; ln -s kept link"],"timeout_ms":-1,"id":181887025147749,"passes_through":false,"no_input":false,"hears_news":true},"number":1,"by":"user","cwd":"@HERE@/project","risk":"medium","reasons":[{"rule":"recursive_delete","level":"medium","text":"deletes recursively, inside the sandbox"}],"programs":["sh","echo","rm","mkdir","chmod","ln"],"flags":[]}
-      {"schema":1,"time":"2026-12-25T16:29:48.237Z","event":"done","method":"exec","pid":5,"exit_code":0,"number":1,"duration_ms":139}
-      {"schema":1,"time":"2026-12-25T16:29:48.280Z","event":"stopped","reason":"its command ended"}
-  state/runs/20261225-162947-878b1780/out:
+      {"schema":1,"time":"2026-12-25T17:17:20.729Z","event":"starting","sandbox":"20261225-171720-6941d734","name":null,"backend":"linux","created_at":"2026-12-25T17:17:20.729Z","supervisor_pid":31476,"placement":{"host":"local","region":"north","labels":["disk=fast"]},"isolation_rule":null,"policy":{"presets":[],"workspace":"@HERE@/project","workspace_mode":"copy","force_sync_large":false,"mirror_env":"minimal","tools":[],"tools_alone":false,"ro":[],"rw":[],"deny":[],"deny_names":["*.pem"],"inject":[],"env":[],"secrets":[],"network":null,"timeout_ms":-1,"cpu_millis":0,"memory_mib":0,"disk_mib":0,"pids":0,"agent_id":null,"labels":{},"gate":{"timeout_ms":45000,"critical":["make deploy*"]}}}
+      {"schema":1,"time":"2026-12-25T17:17:20.829Z","event":"started","system":"Linux 6.1.0","network":"off","traffic":{},"unenforced":[],"notes":[]}
+      {"schema":1,"time":"2026-12-25T17:17:20.846Z","event":"exec","request":{"env":{},"debug":false,"argv":["sh","-c","echo new >>edited; rm removed; rm -r replaced; mkdir replaced; echo new >replaced/new; chmod +x replaced/new; ln -s kept link"],"timeout_ms":-1,"id":118964873923287,"passes_through":false,"no_input":false,"hears_news":true},"number":1,"by":"user","cwd":"@HERE@/project","risk":"medium","reasons":[{"rule":"recursive_delete","level":"medium","text":"deletes recursively, inside the sandbox"}],"programs":["sh","echo","rm","mkdir","chmod","ln"],"flags":[]}
+      {"schema":1,"time":"2026-12-25T17:17:20.923Z","event":"done","method":"exec","pid":5,"exit_code":0,"number":1,"duration_ms":78}
+      {"schema":1,"time":"2026-12-25T17:17:20.933Z","event":"stopped","reason":"its command ended"}
+  state/runs/20261225-171720-6941d734/out:
     mode: drwx------
-  state/runs/20261225-162947-878b1780/sandbox.json:
+  state/runs/20261225-171720-6941d734/sandbox.json:
     mode: -rw-r--r--
     text: |
       {
         "schema": 1,
-        "sandbox": "20261225-162947-878b1780",
+        "sandbox": "20261225-171720-6941d734",
         "name": null,
         "backend": "linux",
-        "created_at": "2026-12-25T16:29:47.967Z",
-        "supervisor_pid": 3680,
+        "created_at": "2026-12-25T17:17:20.729Z",
+        "supervisor_pid": 31476,
         "placement": {
           "host": "local",
           "region": "north",
@@ -553,42 +555,42 @@ files:
           }
         }
       }
-  state/runs/20261225-162947-878b1780/workspace:
+  state/runs/20261225-171720-6941d734/workspace:
     mode: drwx------
-  state/runs/20261225-162947-878b1780/workspace/files:
+  state/runs/20261225-171720-6941d734/workspace/files:
     mode: drwxr-xr-x
     owner: guest
-  state/runs/20261225-162947-878b1780/workspace/files/edited:
+  state/runs/20261225-171720-6941d734/workspace/files/edited:
     mode: -rw-r--r--
     owner: guest
     text: |
       old
       new
-  state/runs/20261225-162947-878b1780/workspace/files/link:
+  state/runs/20261225-171720-6941d734/workspace/files/link:
     mode: lrwxrwxrwx
     owner: guest
     target: kept
-  state/runs/20261225-162947-878b1780/workspace/files/replaced:
+  state/runs/20261225-171720-6941d734/workspace/files/replaced:
     mode: drwxr-xr-x
     owner: guest
-  state/runs/20261225-162947-878b1780/workspace/files/replaced/new:
+  state/runs/20261225-171720-6941d734/workspace/files/replaced/new:
     mode: -rwxr-xr-x
     owner: guest
     text: |
       new
-  state/runs/20261225-162947-878b1780/workspace/files.ledger:
+  state/runs/20261225-171720-6941d734/workspace/files.ledger:
     mode: -rw-r--r--
     hex: |-
-      0600000065646974656400010000000000000000 <project/edited> a481000000000000040000000000000072e4ac
-      00000000003ace9f56168cf418ee4c4379188cf418040000006b65707400010000000000000000 <project/kept> a4
-      81000000000000040000000000000073e4ac000000000037a0a756168cf41874134579188cf4180700000072656d6f76
-      656400010000000000000000 <project/removed> a481000000000000040000000000000074e4ac0000000000fc7aa
-      256168cf4189c0f157b188cf418080000007265706c6163656400010000000000000000 <project/replaced> ed410
-      00000000000001000000000000075e4ac0000000000fc7aa256168cf4189c0f157b188cf4180c0000007265706c61636
-      5642f6f6c6400010000000000000000 <project/replaced/old> a481000000000000040000000000000076e4ac000
-      0000000ebdfa556168cf4183990617b188cf418040000006b65707400090000000000000000 <project/kept>
-      a481000000000000040000000000000073e4ac000000000037a0a756168cf41874134579188cf418
-  state/runs/20261225-162947-878b1780/workspace/workspace.json:
+      0600000065646974656400010000000000000000 <project/edited> a48100000000000004000000000000004264a7
+      0000000000a18a410aaf8ef4184f1d53b0b08ef418040000006b65707400010000000000000000 <project/kept> a4
+      8100000000000004000000000000006264a70000000000d0be490aaf8ef418d03c56b0b08ef4180700000072656d6f76
+      656400010000000000000000 <project/removed> a48100000000000004000000000000007264a7000000000044d34
+      40aaf8ef418ae6758b0b08ef418080000007265706c6163656400010000000000000000 <project/replaced> ed410
+      0000000000000100000000000008264a70000000000ebcd460aaf8ef418d91e9ab0b08ef4180c0000007265706c61636
+      5642f6f6c6400010000000000000000 <project/replaced/old> a48100000000000004000000000000009264a7000
+      000000003e6470aaf8ef41861f39bb0b08ef418040000006b65707400090000000000000000 <project/kept>
+      a48100000000000004000000000000006264a70000000000d0be490aaf8ef418d03c56b0b08ef418
+  state/runs/20261225-171720-6941d734/workspace/workspace.json:
     mode: -rw-r--r--
     text: |
       {
@@ -596,7 +598,7 @@ files:
         "path": "@HERE@/project",
         "source": "@HERE@/project",
         "inode": @INODE@,
-        "since": 1798216187968941768,
+        "since": 1798219040749565013,
         "repository": null,
         "deny_names": [
           "*.pem"
@@ -604,30 +606,30 @@ files:
         "left_out": [],
         "mode": "copy"
       }
-  state/runs/20261225-162948-363fcb3e:
+  state/runs/20261225-171720-9838ada9:
     mode: drwx------
-  state/runs/20261225-162948-363fcb3e/audit.jsonl:
+  state/runs/20261225-171720-9838ada9/audit.jsonl:
     mode: -rw-r--r--
     text: |
-      {"schema":1,"time":"2026-12-25T16:29:48.461Z","event":"starting","sandbox":"20261225-162948-363fcb3e","name":null,"backend":"linux","created_at":"2026-12-25T16:29:48.461Z","supervisor_pid":3750,"placement":{"host":"local","region":"north","labels":["disk=fast"]},"isolation_rule":null,"policy":{"presets":[],"workspace":"@HERE@/project","workspace_mode":"auto","force_sync_large":false,"mirror_env":"minimal","tools":[],"tools_alone":false,"ro":[],"rw":[],"deny":[],"deny_names":["*.pem"],"inject":[],"env":[],"secrets":[],"network":null,"timeout_ms":-1,"cpu_millis":0,"memory_mib":0,"disk_mib":0,"pids":0,"agent_id":null,"labels":{},"gate":{"timeout_ms":45000,"critical":["make deploy*"]}}}
-      {"schema":1,"time":"2026-12-25T16:29:48.712Z","event":"started","system":"Linux 6.1.0","network":"off","traffic":{},"unenforced":["deny: a pattern does not cover files that the host makes later"],"notes":[]}
-      {"schema":1,"time":"2026-12-25T16:29:48.754Z","event":"exec","request":{"env":{},"debug":false,"line":"echo new >>edited; rm removed; rm -r replaced; mkdir replaced; echo new >replaced/new; chmod +x replaced/new; ln -s kept link; echo home >~/note; echo temporary >/tmp/note","best_shell":true,"timeout_ms":-1,"id":241786058653969,"passes_through":true,"no_input":false,"hears_news":true},"number":1,"by":"user","cwd":"@HERE@/project","risk":"medium","reasons":[{"rule":"recursive_delete","level":"medium","text":"deletes recursively, inside the sandbox"}],"programs":["echo","rm","mkdir","chmod","ln"],"flags":[]}
-      {"schema":1,"time":"2026-12-25T16:29:48.873Z","event":"done","method":"exec","pid":5,"exit_code":0,"number":1,"duration_ms":120}
-      {"schema":1,"time":"2026-12-25T16:29:48.908Z","event":"sealing"}
-      {"schema":1,"time":"2026-12-25T16:29:49.119Z","event":"started","system":"Linux 6.1.0","network":"off","traffic":{},"unenforced":["deny: a pattern does not cover files that the host makes later"],"notes":[]}
-      {"schema":1,"time":"2026-12-25T16:29:49.472Z","event":"stopped","reason":"it was stopped"}
-  state/runs/20261225-162948-363fcb3e/out:
+      {"schema":1,"time":"2026-12-25T17:17:21.006Z","event":"starting","sandbox":"20261225-171720-9838ada9","name":null,"backend":"linux","created_at":"2026-12-25T17:17:21.005Z","supervisor_pid":31544,"placement":{"host":"local","region":"north","labels":["disk=fast"]},"isolation_rule":null,"policy":{"presets":[],"workspace":"@HERE@/project","workspace_mode":"auto","force_sync_large":false,"mirror_env":"minimal","tools":[],"tools_alone":false,"ro":[],"rw":[],"deny":[],"deny_names":["*.pem"],"inject":[],"env":[],"secrets":[],"network":null,"timeout_ms":-1,"cpu_millis":0,"memory_mib":0,"disk_mib":0,"pids":0,"agent_id":null,"labels":{},"gate":{"timeout_ms":45000,"critical":["make deploy*"]}}}
+      {"schema":1,"time":"2026-12-25T17:17:21.100Z","event":"started","system":"Linux 6.1.0","network":"off","traffic":{},"unenforced":["deny: a pattern does not cover files that the host makes later"],"notes":[]}
+      {"schema":1,"time":"2026-12-25T17:17:21.120Z","event":"exec","request":{"env":{},"debug":false,"line":"echo new >>edited; rm removed; rm -r replaced; mkdir replaced; echo new >replaced/new; chmod +x replaced/new; ln -s kept link; echo home >~/note; echo temporary >/tmp/note","best_shell":true,"timeout_ms":-1,"id":23137822372778,"passes_through":true,"no_input":false,"hears_news":true},"number":1,"by":"user","cwd":"@HERE@/project","risk":"medium","reasons":[{"rule":"recursive_delete","level":"medium","text":"deletes recursively, inside the sandbox"}],"programs":["echo","rm","mkdir","chmod","ln"],"flags":[]}
+      {"schema":1,"time":"2026-12-25T17:17:21.204Z","event":"done","method":"exec","pid":5,"exit_code":0,"number":1,"duration_ms":84}
+      {"schema":1,"time":"2026-12-25T17:17:21.244Z","event":"sealing"}
+      {"schema":1,"time":"2026-12-25T17:17:21.431Z","event":"started","system":"Linux 6.1.0","network":"off","traffic":{},"unenforced":["deny: a pattern does not cover files that the host makes later"],"notes":[]}
+      {"schema":1,"time":"2026-12-25T17:17:21.889Z","event":"stopped","reason":"it was stopped"}
+  state/runs/20261225-171720-9838ada9/out:
     mode: drwx------
-  state/runs/20261225-162948-363fcb3e/sandbox.json:
+  state/runs/20261225-171720-9838ada9/sandbox.json:
     mode: -rw-r--r--
     text: |
       {
         "schema": 1,
-        "sandbox": "20261225-162948-363fcb3e",
+        "sandbox": "20261225-171720-9838ada9",
         "name": null,
         "backend": "linux",
-        "created_at": "2026-12-25T16:29:48.461Z",
-        "supervisor_pid": 3750,
+        "created_at": "2026-12-25T17:17:21.005Z",
+        "supervisor_pid": 31544,
         "placement": {
           "host": "local",
           "region": "north",
@@ -669,38 +671,38 @@ files:
           }
         }
       }
-  state/runs/20261225-162948-363fcb3e/workspace:
+  state/runs/20261225-171720-9838ada9/workspace:
     mode: drwx------
-  state/runs/20261225-162948-363fcb3e/workspace/files:
+  state/runs/20261225-171720-9838ada9/workspace/files:
     mode: drwxr-xr-x
     owner: guest
-  state/runs/20261225-162948-363fcb3e/workspace/files.ledger:
+  state/runs/20261225-171720-9838ada9/workspace/files.ledger:
     mode: -rw-r--r--
     hex: |-
-      0000000000000d7d10a8188cf41800000000000000000000000000000000000000000000000000000000000000000000
+      000000000000f61955c6b08ef41800000000000000000000000000000000000000000000000000000000000000000000
       000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000600
-      000065646974656400000000000000000000 <project/edited>  <state/layers/ac20009b454d5854/edited> 04
+      000065646974656400000000000000000000 <project/edited>  <state/layers/dd6b55c0c8fbc7e7/edited> 04
       0000006c696e6b0000000000000000000000000000000000000000000000000000000000000000000000000000000000
-      000000000000000000 <state/layers/ac20009b454d5854/link>
+      000000000000000000 <state/layers/dd6b55c0c8fbc7e7/link>
       0700000072656d6f76656400000000000000000000 <project/removed> 00000000000000000000000000000000000
       0000000000000000000000000000000000000000000000c0000007265706c616365642f6f6c640000000000000000000
       0 <project/replaced/old> 00000000000000000000000000000000000000000000000000000000000000000000000
       000000000080000007265706c6163656400040000000000000000 <project/replaced>
-      <state/layers/ac20009b454d5854/replaced>
-  state/runs/20261225-162948-363fcb3e/workspace/files.work:
+      <state/layers/dd6b55c0c8fbc7e7/replaced>
+  state/runs/20261225-171720-9838ada9/workspace/files.work:
     mode: drwx------
-  state/runs/20261225-162948-363fcb3e/workspace/layers.json:
+  state/runs/20261225-171720-9838ada9/workspace/layers.json:
     mode: -rw-r--r--
     text: |
       {
         "schema": 1,
         "parts": {
           "files": [
-            "ac20009b454d5854"
+            "dd6b55c0c8fbc7e7"
           ]
         }
       }
-  state/runs/20261225-162948-363fcb3e/workspace/workspace.json:
+  state/runs/20261225-171720-9838ada9/workspace/workspace.json:
     mode: -rw-r--r--
     text: |
       {
@@ -708,7 +710,7 @@ files:
         "path": "@HERE@/project",
         "source": "@HERE@/project",
         "inode": @INODE@,
-        "since": 1798216188492410800,
+        "since": 1798219041019035825,
         "repository": null,
         "deny_names": [
           "*.pem"
@@ -727,14 +729,14 @@ files:
     sql: |
       BEGIN TRANSACTION;
       CREATE TABLE operations (  id TEXT PRIMARY KEY,  tenant TEXT NOT NULL,  token TEXT NOT NULL,  kind TEXT NOT NULL,  sandbox TEXT,  idempotency_key TEXT,  fingerprint TEXT,  state TEXT NOT NULL,  created_at TEXT NOT NULL,  ended_at TEXT,  error JSON TEXT,  result JSON TEXT);
-      INSERT INTO "operations" VALUES('op-a19563f58cc6806e','acme','tok-7b4012da','create','20261225-162949-8733a342',NULL,NULL,'succeeded','2026-12-25T16:29:49.870Z','2026-12-25T16:29:50.083Z',NULL,'{"schema":1,"sandbox":"20261225-162949-8733a342","name":"served","backend":"linux","created_at":"2026-12-25T16:29:49.907Z","supervisor_pid":3960,"placement":{"host":"local","region":"north","labels":["disk=fast"]},"isolation_rule":null,"tenant":"acme","policy":{"presets":[],"workspace":null,"workspace_mode":"auto","force_sync_large":false,"mirror_env":"minimal","tools":[],"tools_alone":false,"ro":[],"rw":[],"deny":[],"deny_names":["*.pem"],"inject":[],"env":[],"secrets":[],"network":null,"timeout_ms":-1,"cpu_millis":0,"memory_mib":0,"disk_mib":0,"pids":0,"agent_id":null,"labels":{"team":"blue"},"gate":{"timeout_ms":45000,"critical":["make deploy*"]}},"kept":true,"expires_at":"2026-12-26T16:29:50.073Z","idle_timeout_ms":420000,"state":"running","folder":"@HERE@/state/server/tenant-acme-822b33ad/runs/20261225-162949-8733a342","isolation":"container","tunnels":[],"unenforced":[],"workdir":null,"network":"off","system":"Linux 6.1.0","notes":[],"address":null,"resources":{"memory_mb":null,"gpu":false,"screen":null,"cpu_millis":null,"disk_mib":null,"pids":null},"workspace":{"path":"/workspace","mode":"copy"},"home":"@HERE@","denied":[],"guest":{"healthy":true,"version":"0.1.0","powershell":false}}');
-      INSERT INTO "operations" VALUES('op-1580e34aca31da93','acme','tok-7b4012da','exec','20261225-162949-8733a342','once','d34436dd860ecb2915d3af966ce7767244ee2d26979fd52efd4893692f02578d','succeeded','2026-12-25T16:29:50.109Z','2026-12-25T16:29:50.141Z',NULL,'{"schema":1,"sandbox":"20261225-162949-8733a342","backend":"linux","ending":"exited","exit_code":0,"signal":null,"timed_out":false,"out_of_memory":false,"risk":"low","notes":[],"risk_reasons":[],"stdout":"hi\n","stderr":"","truncated":false}');
-      INSERT INTO "operations" VALUES('op-1634d288ddc71fc8','acme','tok-7b4012da','stop','20261225-162949-8733a342',NULL,NULL,'succeeded','2026-12-25T16:29:50.153Z','2026-12-25T16:29:50.177Z',NULL,'{"schema":1,"sandbox":"20261225-162949-8733a342","backend":"linux","state":"stopped","folder":"@HERE@/state/server/tenant-acme-822b33ad/runs/20261225-162949-8733a342","files":["@HERE@/state/server/tenant-acme-822b33ad/runs/20261225-162949-8733a342/audit.jsonl","@HERE@/state/server/tenant-acme-822b33ad/runs/20261225-162949-8733a342/sandbox.json"]}');
+      INSERT INTO "operations" VALUES('op-38f3eb5d2df8f47b','acme','tok-927436de','create','20261225-171722-223d8b99',NULL,NULL,'succeeded','2026-12-25T17:17:22.222Z','2026-12-25T17:17:22.348Z',NULL,'{"schema":1,"sandbox":"20261225-171722-223d8b99","name":"served","backend":"linux","created_at":"2026-12-25T17:17:22.243Z","supervisor_pid":31828,"placement":{"host":"local","region":"north","labels":["disk=fast"]},"isolation_rule":null,"tenant":"acme","policy":{"presets":[],"workspace":null,"workspace_mode":"auto","force_sync_large":false,"mirror_env":"minimal","tools":[],"tools_alone":false,"ro":[],"rw":[],"deny":[],"deny_names":["*.pem"],"inject":[],"env":[],"secrets":[],"network":null,"timeout_ms":-1,"cpu_millis":0,"memory_mib":0,"disk_mib":0,"pids":0,"agent_id":null,"labels":{},"gate":{"timeout_ms":45000,"critical":["make deploy*"]}},"kept":true,"expires_at":"2026-12-26T17:17:22.346Z","idle_timeout_ms":420000,"state":"running","folder":"@HERE@/state/server/tenant-acme-822b33ad/runs/20261225-171722-223d8b99","isolation":"container","tunnels":[],"unenforced":[],"workdir":null,"network":"off","system":"Linux 6.1.0","notes":[],"address":null,"resources":{"memory_mb":null,"gpu":false,"screen":null,"cpu_millis":null,"disk_mib":null,"pids":null},"workspace":{"path":"/workspace","mode":"copy"},"home":"@HERE@","denied":[],"guest":{"healthy":true,"version":"0.1.0","powershell":false}}');
+      INSERT INTO "operations" VALUES('op-b1a388114d6ada5c','acme','tok-927436de','exec','20261225-171722-223d8b99','once','4089c33b6ef854be8aa45977b5bc53a05b2fd0754317a697936a9366d26dbc82','succeeded','2026-12-25T17:17:22.369Z','2026-12-25T17:17:22.418Z',NULL,'{"schema":1,"sandbox":"20261225-171722-223d8b99","backend":"linux","ending":"exited","exit_code":0,"signal":null,"timed_out":false,"out_of_memory":false,"risk":"low","notes":[],"risk_reasons":[],"stdout":"hi\n","stderr":"","truncated":false}');
+      INSERT INTO "operations" VALUES('op-e724d6ba467bb1c6','acme','tok-927436de','stop','20261225-171722-223d8b99',NULL,NULL,'succeeded','2026-12-25T17:17:22.428Z','2026-12-25T17:17:22.458Z',NULL,'{"schema":1,"sandbox":"20261225-171722-223d8b99","backend":"linux","state":"stopped","folder":"@HERE@/state/server/tenant-acme-822b33ad/runs/20261225-171722-223d8b99","files":["@HERE@/state/server/tenant-acme-822b33ad/runs/20261225-171722-223d8b99/audit.jsonl","@HERE@/state/server/tenant-acme-822b33ad/runs/20261225-171722-223d8b99/sandbox.json"]}');
       CREATE TABLE sandboxes (  id TEXT PRIMARY KEY,  tenant TEXT NOT NULL,  name TEXT,  backend TEXT NOT NULL,  state TEXT NOT NULL,  memory_mib INTEGER NOT NULL,  cpu_millis INTEGER NOT NULL,  details JSON TEXT NOT NULL,  created_at TEXT NOT NULL,  ended_at TEXT,  reason TEXT) WITHOUT ROWID;
-      INSERT INTO "sandboxes" VALUES('20261225-162949-8733a342','acme','served','linux','stopped',0,0,'{"placement":{"host":"local","region":"north","labels":["disk=fast"]},"isolation_rule":null,"tenant":"acme","network":"off","isolation":"container","policy":{"presets":[],"workspace":null,"workspace_mode":"auto","force_sync_large":false,"mirror_env":"minimal","tools":[],"tools_alone":false,"ro":[],"rw":[],"deny":[],"deny_names":["*.pem"],"inject":[],"env":[],"secrets":[],"network":null,"timeout_ms":-1,"cpu_millis":0,"memory_mib":0,"disk_mib":0,"pids":0,"agent_id":null,"labels":{"team":"blue"},"gate":{"timeout_ms":45000,"critical":["make deploy*"]}}}','2026-12-25T16:29:49.873Z','2026-12-25T16:29:50.163Z','it was stopped');
+      INSERT INTO "sandboxes" VALUES('20261225-171722-223d8b99','acme','served','linux','stopped',0,0,'{"placement":{"host":"local","region":"north","labels":["disk=fast"]},"isolation_rule":null,"tenant":"acme","network":"off","isolation":"container","policy":{"presets":[],"workspace":null,"workspace_mode":"auto","force_sync_large":false,"mirror_env":"minimal","tools":[],"tools_alone":false,"ro":[],"rw":[],"deny":[],"deny_names":["*.pem"],"inject":[],"env":[],"secrets":[],"network":null,"timeout_ms":-1,"cpu_millis":0,"memory_mib":0,"disk_mib":0,"pids":0,"agent_id":null,"labels":{},"gate":{"timeout_ms":45000,"critical":["make deploy*"]}}}','2026-12-25T17:17:22.223Z','2026-12-25T17:17:22.436Z','it was stopped');
       CREATE TABLE tokens (  id TEXT PRIMARY KEY,  hash TEXT NOT NULL UNIQUE,  tenant TEXT NOT NULL,  admin BOOLEAN NOT NULL,  name TEXT,  created_at TEXT NOT NULL,  revoked_at TEXT);
-      INSERT INTO "tokens" VALUES('tok-7b4012da','6c445c1d0288009cd11d18bb40da30e4f45de1e0f9e256692b2c150d72c6a365','acme',0,NULL,'2026-12-25T16:29:49.708Z',NULL);
-      INSERT INTO "tokens" VALUES('tok-4f094ece','266cae5dbab5437ef7728fcdf17544dff1c28b9c9c5fd68118ca212df2c5bc00','acme',0,NULL,'2026-12-25T16:29:49.755Z','2026-12-25T16:29:49.810Z');
+      INSERT INTO "tokens" VALUES('tok-927436de','b1774ad0c4423edfba8f0469dc01790060725d7a899c3c0f60fad1a36fd5a658','acme',0,NULL,'2026-12-25T17:17:22.091Z',NULL);
+      INSERT INTO "tokens" VALUES('tok-0750683d','4ef11c115787630665e82774cb4bf3353a3b27a99300e9a323f80d1a5c60c44e','acme',0,NULL,'2026-12-25T17:17:22.139Z','2026-12-25T17:17:22.174Z');
       CREATE INDEX live_sandboxes ON sandboxes (tenant) WHERE ended_at IS NULL;
       CREATE INDEX named_sandboxes ON sandboxes (tenant, name) WHERE name IS NOT NULL;
       CREATE UNIQUE INDEX keyed_operations ON operations (tenant, idempotency_key)  WHERE idempotency_key IS NOT NULL;
@@ -749,28 +751,28 @@ files:
     text: ''
   state/server/tenant-acme-822b33ad/runs:
     mode: drwx------
-  state/server/tenant-acme-822b33ad/runs/20261225-162949-8733a342:
+  state/server/tenant-acme-822b33ad/runs/20261225-171722-223d8b99:
     mode: drwx------
-  state/server/tenant-acme-822b33ad/runs/20261225-162949-8733a342/audit.jsonl:
+  state/server/tenant-acme-822b33ad/runs/20261225-171722-223d8b99/audit.jsonl:
     mode: -rw-r--r--
     text: |
-      {"schema":1,"time":"2026-12-25T16:29:49.907Z","event":"starting","sandbox":"20261225-162949-8733a342","name":"served","backend":"linux","created_at":"2026-12-25T16:29:49.907Z","supervisor_pid":3960,"placement":{"host":"local","region":"north","labels":["disk=fast"]},"isolation_rule":null,"tenant":"acme","policy":{"presets":[],"workspace":null,"workspace_mode":"auto","force_sync_large":false,"mirror_env":"minimal","tools":[],"tools_alone":false,"ro":[],"rw":[],"deny":[],"deny_names":["*.pem"],"inject":[],"env":[],"secrets":[],"network":null,"timeout_ms":-1,"cpu_millis":0,"memory_mib":0,"disk_mib":0,"pids":0,"agent_id":null,"labels":{"team":"blue"},"gate":{"timeout_ms":45000,"critical":["make deploy*"]}}}
-      {"schema":1,"time":"2026-12-25T16:29:50.072Z","event":"started","system":"Linux 6.1.0","network":"off","traffic":{},"unenforced":[],"notes":[]}
-      {"schema":1,"time":"2026-12-25T16:29:50.130Z","event":"exec","request":{"env":{},"debug":false,"argv":["echo","hi"],"timeout_ms":300000,"id":201784186533576,"passes_through":false,"no_input":true},"number":1,"by":"remote tok-7b4012da","cwd":"/workspace","risk":"low","reasons":[],"programs":["echo"],"flags":[]}
-      {"schema":1,"time":"2026-12-25T16:29:50.141Z","event":"done","method":"exec","pid":5,"exit_code":0,"number":1,"duration_ms":11,"stdout":"hi\n"}
-      {"schema":1,"time":"2026-12-25T16:29:50.163Z","event":"stopped","reason":"it was stopped"}
-  state/server/tenant-acme-822b33ad/runs/20261225-162949-8733a342/out:
+      {"schema":1,"time":"2026-12-25T17:17:22.244Z","event":"starting","sandbox":"20261225-171722-223d8b99","name":"served","backend":"linux","created_at":"2026-12-25T17:17:22.243Z","supervisor_pid":31828,"placement":{"host":"local","region":"north","labels":["disk=fast"]},"isolation_rule":null,"tenant":"acme","policy":{"presets":[],"workspace":null,"workspace_mode":"auto","force_sync_large":false,"mirror_env":"minimal","tools":[],"tools_alone":false,"ro":[],"rw":[],"deny":[],"deny_names":["*.pem"],"inject":[],"env":[],"secrets":[],"network":null,"timeout_ms":-1,"cpu_millis":0,"memory_mib":0,"disk_mib":0,"pids":0,"agent_id":null,"labels":{},"gate":{"timeout_ms":45000,"critical":["make deploy*"]}}}
+      {"schema":1,"time":"2026-12-25T17:17:22.345Z","event":"started","system":"Linux 6.1.0","network":"off","traffic":{},"unenforced":[],"notes":[]}
+      {"schema":1,"time":"2026-12-25T17:17:22.389Z","event":"exec","request":{"env":{},"debug":false,"argv":["echo","hi"],"timeout_ms":300000,"id":54211641619518,"passes_through":false,"no_input":true},"number":1,"by":"remote tok-927436de","cwd":"/workspace","risk":"low","reasons":[],"programs":["echo"],"flags":[]}
+      {"schema":1,"time":"2026-12-25T17:17:22.417Z","event":"done","method":"exec","pid":5,"exit_code":0,"number":1,"duration_ms":28,"stdout":"hi\n"}
+      {"schema":1,"time":"2026-12-25T17:17:22.436Z","event":"stopped","reason":"it was stopped"}
+  state/server/tenant-acme-822b33ad/runs/20261225-171722-223d8b99/out:
     mode: drwx------
-  state/server/tenant-acme-822b33ad/runs/20261225-162949-8733a342/sandbox.json:
+  state/server/tenant-acme-822b33ad/runs/20261225-171722-223d8b99/sandbox.json:
     mode: -rw-r--r--
     text: |
       {
         "schema": 1,
-        "sandbox": "20261225-162949-8733a342",
+        "sandbox": "20261225-171722-223d8b99",
         "name": "served",
         "backend": "linux",
-        "created_at": "2026-12-25T16:29:49.907Z",
-        "supervisor_pid": 3960,
+        "created_at": "2026-12-25T17:17:22.243Z",
+        "supervisor_pid": 31828,
         "placement": {
           "host": "local",
           "region": "north",
@@ -804,9 +806,7 @@ files:
           "disk_mib": 0,
           "pids": 0,
           "agent_id": null,
-          "labels": {
-            "team": "blue"
-          },
+          "labels": {},
           "gate": {
             "timeout_ms": 45000,
             "critical": [
@@ -815,12 +815,12 @@ files:
           }
         }
       }
-  state/server/tenant-acme-822b33ad/runs/20261225-162949-8733a342/workspace:
+  state/server/tenant-acme-822b33ad/runs/20261225-171722-223d8b99/workspace:
     mode: drwx------
-  state/server/tenant-acme-822b33ad/runs/20261225-162949-8733a342/workspace/files:
+  state/server/tenant-acme-822b33ad/runs/20261225-171722-223d8b99/workspace/files:
     mode: drwx------
     owner: guest
-  state/server/tenant-acme-822b33ad/runs/20261225-162949-8733a342/workspace/workspace.json:
+  state/server/tenant-acme-822b33ad/runs/20261225-171722-223d8b99/workspace/workspace.json:
     mode: -rw-r--r--
     text: |
       {
@@ -828,7 +828,7 @@ files:
         "path": "/workspace",
         "source": null,
         "inode": 0,
-        "since": 1798216189920725660,
+        "since": 1798219042250317681,
         "repository": null,
         "deny_names": [
           "*.pem"
