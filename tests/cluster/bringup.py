@@ -22,7 +22,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from cluster import settings  # noqa: E402
 from cluster.images import build_image, tools_image  # noqa: E402
-from harness import BUILD, FOREIGN, wait_until  # noqa: E402
+from harness import BUILD, FOREIGN, PATIENCE, wait_until  # noqa: E402
 
 PROGRAMS = FOREIGN / "kubernetes"
 NODES = (1, 2)
@@ -162,7 +162,9 @@ def start_control_plane(folder, token):
     run("mount", "-t", "tmpfs", "-o", "mode=700", "etcd", folder / "etcd")
     start("etcd", *settings.ETCD)
     start("kube-apiserver", *settings.API_SERVER)
-    wait_until(lambda: succeeds("kubectl", "get", "--raw", "/readyz"), "the API server is ready")
+    wait_until(
+        lambda: succeeds("kubectl", "get", "--raw", "/readyz"), "the API server is ready", PATIENCE
+    )
     start("kube-scheduler", *settings.SCHEDULER)
     start("kube-controller-manager", *settings.CONTROLLERS)
 
@@ -193,7 +195,7 @@ def hub(command):
     tools = tools_image(folder, settings.TOOLS)
     for node in members:
         node.import_image(tools)
-    wait_until(is_ready, "both nodes are ready")
+    wait_until(is_ready, "both nodes are ready", PATIENCE)
     return subprocess.run(command).returncode
 
 
