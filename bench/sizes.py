@@ -1,4 +1,7 @@
-"""Ten times the size must cost about ten times as much: bytes, files and controls."""
+"""Ten times the size must cost about ten times as much: bytes, files and controls.
+
+Those of bytes and files take seconds, and are timed once.
+"""
 
 import os
 import shutil
@@ -32,8 +35,7 @@ def large_app(sbx: Sbx) -> Iterator[Figure]:
     apps = [Path(shutil.copy(HELLO, sbx.folder / name)) for name in ("tenth.exe", "whole.exe")]
     for app, size in zip(apps, (BYTES // 10, BYTES)):
         os.truncate(app, size)
-    samplers = [partial(run_without_boot, sbx, app) for app in apps]
-    yield figure("inspect and copy a 2 GB app", *medians(*samplers, rounds=1))
+    yield figure("inspect and copy a 2 GB app", *(run_without_boot(sbx, app) for app in apps))
 
 
 def many_files(sbx: Sbx) -> Iterator[Figure]:
