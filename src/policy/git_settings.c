@@ -85,7 +85,7 @@ void sbx_filter_git_settings(const char *text, char *(*copy_file)(void *, const 
         if (*at == '[') {
             const char *end = skip_header(at);
             free(header);
-            header = sbx_format("%.*s", (int)(end - at - 1), at + 1);
+            header = *end == ']' ? sbx_format("%.*s", (int)(end - at - 1), at + 1) : NULL;
             at = end;
             continue;
         }

@@ -14,7 +14,7 @@ from soak.aftermath import await_no_process, check_nothing_is_left
 from soak.disk import Disk
 from workspaces import tree
 
-SIGNS = ("No space left", "no room", "disk is full", "free some space", "GB free")
+SIGNS = ("No space left", "no room", "Disk full", "free some space", "GB free")
 
 
 @pytest.fixture

@@ -58,6 +58,7 @@ static void keeps_only_harmless_git_settings(void **state)
                     "[includeIf \"gitdir:~/a b/\"]\n\tpath = \"settings(p)\"\n"
                     "[core]\n\texcludesFile = \"list(e)\"\n");
     expect_settings("name = x\n=\n[\n[user\\", "");
+    expect_settings("[filter \"lfs\nclean = x", "");
 }
 
 static void orders_places_for_building(void **state)
