@@ -15,7 +15,10 @@ COMMANDS = """run deps start status list stop push pull exec launch proc windows
 @pytest.mark.parametrize("words", [[], ["help"], ["--help"], ["-h"]])
 def test_help_lists_the_commands(sbx, words):
     text = sbx(*words).stdout
-    assert set(COMMANDS) <= set(re.findall(r"^  (\w+)(?:, \w+)?  ", text, re.M)) and "Examples:" in text
+    assert (
+        set(COMMANDS) <= set(re.findall(r"^  (\w+)(?:, \w+)?  ", text, re.M))
+        and "Examples:" in text
+    )
 
 
 @pytest.mark.parametrize("command", COMMANDS)
