@@ -21,8 +21,6 @@ enum {
     OUTPUT_LIMIT = 16384,
 };
 
-static const char blanks[] = " \t";
-
 struct loading {
     struct sbx_batch_file *file;
     const json_t *shared;
@@ -41,7 +39,7 @@ void sbx_batch_file_free(struct sbx_batch_file *file)
 static int parse(struct sbx_batch_line *line, struct sbx_error *err)
 {
     const char *words = line->text;
-    if (sbx_starts_with(words, "sbx") && strspn(words + strlen("sbx"), blanks))
+    if (sbx_starts_with(words, "sbx ") || sbx_starts_with(words, "sbx\t"))
         words += strlen("sbx");
     if (sbx_script_parse_line(words, &line->op, &line->given, err) < 0)
         return -1;
