@@ -5,8 +5,8 @@
 #include <assert.h>
 
 #include "backend/jail/cgroup.h"
-#include "backend/linux/sight.h"
 #include "base/text.h"
+#include "policy/git_settings.h"
 #include "workspace/guarded.h"
 
 static char *copy_nothing(void *context, const char *path, bool is_settings)
