@@ -15,7 +15,7 @@ CROWD = BUILD / "windows/bench/crowd.exe"
 ABOUT_TEN = 13
 BYTES = 2_000_000_000
 FILES = 100_000
-PER_FOLDER = 1000
+PER_FOLDER = 100  # Wine reads a whole folder for each name that is new in it
 CONTROLS = 5000
 
 

@@ -35,6 +35,7 @@ int sbx_push(struct sbx_session *session, const struct sbx_payload *payload, con
                                    : sbx_winpath_join("", guest_path ? guest_path : usual);
     json_t *params = json_pack("{s:s?, s:s, s:b}", "path", path, "name", payload->name, "is_folder",
                                payload->tree.entries[0].is_folder);
+    sbx_json_set_int(params, "entries", (int64_t)payload->tree.count); /* for our patience */
     for (size_t i = 0; session->backend->is_posix && i < payload->tree.count; i++)
         if (payload->tree.entries[i].is_executable)
             sbx_json_append(params, "executables", json_string(payload->tree.entries[i].path));

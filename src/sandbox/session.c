@@ -15,6 +15,8 @@
 enum {
     GRACE_MS = 30000,
     LONGEST_SILENCE_MS = 120000,
+    MOST_IN_WINDOW = 100000,
+    ENTRY_MS = 20,
     LONGEST_TRANSFER_MS = 2 * 60 * 60 * 1000,
     BOOT_SILENCE_MS = 10 * 60 * 1000,
     STOP_TIMEOUT_MS = 5 * 60 * 1000,
@@ -282,8 +284,11 @@ int sbx_session_transfer(struct sbx_session *session, const char *method, json_t
                          struct sbx_call **out, struct sbx_error *err)
 {
     SBX_AUTO_JSON json_t *owned = params;
+    /* A window holds tens of thousands of small files, which the guest makes without a word. */
+    int64_t backlog = SBX_MIN(sbx_json_int(params, "entries", 0), MOST_IN_WINDOW) * ENTRY_MS;
+    json_object_del(params, "entries");
     struct sbx_patience patience = {session->cancel, sbx_deadline_in(LONGEST_TRANSFER_MS),
-                                    LONGEST_SILENCE_MS};
+                                    LONGEST_SILENCE_MS + backlog};
     return sbx_call_start(session->peer, method, params, patience, out, err);
 }
 
