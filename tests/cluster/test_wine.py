@@ -6,12 +6,13 @@ from xml.etree import ElementTree
 import pytest
 
 from apps import FAULTS, IMITATION, program
-from cluster.settings import HUB, TOOLS
+from cluster.settings import TOOLS
 from harness import HELLO, ROOT
 from installers import CLEAN, SLOPPY
 
 CMD = r"C:\windows\system32\cmd.exe"
 OVERWRITE = r"/c copy /y C:\windows\system32\reg.exe C:\windows\system32\winmm.dll"
+LOOPBACK = "127.0.0.1"  # it refuses at once, where the NetworkPolicy would drop and keep us waiting
 # The name of each, its line, and its verdict and cause.
 CASES = {
     "window": (f'run "{HELLO}" --test "{ROOT}/samples/hello/greet.sbx"', "pass", "test"),
@@ -26,7 +27,11 @@ CASES = {
     "system DLL": (f'run {CMD} --args "{OVERWRITE}"', "pass", "exit_code"),
     "msi": (f'install-test "{CLEAN}"', "pass", "installed"),
     "nsis": (f'install-test "{SLOPPY}" --fail-on-leftovers', "fail", "leftovers"),
-    "detonation": (f'detonate "{IMITATION}" --args "planted.invalid {HUB} 1"', "observed", "ended"),
+    "detonation": (
+        f'detonate "{IMITATION}" --args "planted.invalid {LOOPBACK} 1"',
+        "observed",
+        "ended",
+    ),
 }
 
 
@@ -48,7 +53,13 @@ def test_a_batch_spreads_over_both_nodes_with_wines_verdicts(sbx):
     }
     assert "vcruntime140.dll" in results["forgotten runtime"]["reason"]
     report = Path(results["detonation"]["report"]).read_text()
-    for seen in "SbxImitation", "planted.invalid", HUB, "not Windows", "packets are not watched":
+    for seen in (
+        "SbxImitation",
+        "planted.invalid",
+        LOOPBACK,
+        "not Windows",
+        "packets are not watched",
+    ):
         assert seen in report
     totals = ElementTree.parse(batch["junit"]).getroot().attrib
     assert (totals["tests"], totals["failures"], totals["errors"]) == ("9", "4", "1")
