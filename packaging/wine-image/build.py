@@ -36,6 +36,8 @@ GENERATED = [
 UNWANTED = re.compile(
     r"/etc/(?!fonts/|protocols$|services$)|/usr/share/(doc|man|info|locale|bug)/(?!.*/copyright$)"
 )
+# Without it, Wine can make no file whose name is not ASCII.
+LOCALE = "/usr/lib/locale/C.utf8"
 # The X server compiles its keymap through a shell.
 SHELL = ["dash"]
 WRITTEN = {
@@ -97,7 +99,7 @@ def system_files() -> list[Path]:
     packages = with_dependencies((HERE / "packages").read_text().split() + SHELL)
     lines = output_of("dpkg-query", "-L", *sorted(packages)).splitlines()
     listed = {Path(line) for line in lines if line.startswith("/") and not UNWANTED.match(line)}
-    listed.update(path for top in GENERATED for path in tree(Path(top)))
+    listed.update(path for top in [*GENERATED, LOCALE] for path in tree(Path(top)))
     # Packages still say /lib for what is in /usr/lib.
     real = {path.parent.resolve() / path.name for path in listed if os.path.lexists(path)}
     return sorted((real | {parent for path in real for parent in path.parents}) - {Path("/")})
