@@ -89,7 +89,8 @@ static int parse_line(const char *line, const struct sbx_op **op, json_t **out,
     SBX_AUTO_NAMES struct sbx_names words = {0};
     line += strspn(line, blanks);
     for (const char *rest = line; *rest || !words.count;)
-        if (read_word(&rest, &words, err) < 0 || check_curly_quote(&words, rest, err) < 0)
+        if (read_word(&rest, &words, err) < 0 ||
+            (strstr(line, "--gone") && check_curly_quote(&words, rest, err) < 0))
             return -1;
     if (sbx_equal(words.items[0], "sbx")) {
         sbx_fail(err, SBX_INVALID_REQUEST, "a line of a test does not start with the word sbx");

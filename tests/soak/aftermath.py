@@ -29,9 +29,9 @@ def reap_orphans():
             pass
 
 
-def await_no_process():
+def await_no_process(seconds=60):
     try:
-        wait_until(lambda: not descendants(), "sbx's processes have gone", 60)
+        wait_until(lambda: not descendants(), "sbx's processes have gone", seconds)
     except AssertionError as error:
         raise AssertionError(f"{error}: {descendants()}") from None
     reap_orphans()

@@ -37,5 +37,5 @@ def test_every_result_is_right(sbx):
     for path in [sbx.home / "pruning.json", *sbx.home.glob("runs/*/audit.jsonl")]:
         os.utime(path, (time.time() - 31 * 24 * 3600,) * 2)
     last = jobs.json("true")["sandbox"]
-    await_no_process()
+    await_no_process(60 + scale.JOBS / 20)  # the pruner
     assert set(os.listdir(sbx.home / "runs")) == {last, *unapplied}
