@@ -78,20 +78,29 @@ static void anchor_paths(const struct sbx_batch_file *file, struct sbx_batch_lin
         sbx_json_set_text(line->given, "workspace", file->folder);
 }
 
+/* A job's --memory is its memory_mib. */
+static const char *own_name_for(const struct sbx_op *op, const char *name)
+{
+    for (const struct sbx_param *const *param = op->params; *param; param++)
+        if (sbx_equal(name, (*param)->other_name))
+            return (*param)->name;
+    return name;
+}
+
 /* A line may repeat what the batch was told, but never loosen it. `args` are the line's own. */
-static int add_shared(const json_t *shared, const json_t *args, json_t *given,
+static int add_shared(const json_t *shared, const json_t *args, struct sbx_batch_line *line,
                       struct sbx_error *err)
 {
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach((json_t *)shared, name, value) {
-        const json_t *own = json_object_get(args, name);
+        const json_t *own = json_object_get(args, own_name_for(line->op, name));
         if (own && !json_equal(own, value)) {
             SBX_AUTO_FREE char *label = sbx_param_label(&(struct sbx_param){name});
             return sbx_fail(err, SBX_INVALID_REQUEST, "its %s differs from the batch's", label);
         }
         if (!own)
-            json_object_set(given, name, value);
+            json_object_set(line->given, name, value);
     }
     return 0;
 }
@@ -163,7 +172,7 @@ static int check_line(struct loading *self, struct sbx_batch_line *line, struct 
         return -1;
     anchor_paths(self->file, line);
     if (sbx_op_validate(line->op, context, line->given, &own, err) < 0 ||
-        add_shared(self->shared, own, line->given, err) < 0 ||
+        add_shared(self->shared, own, line, err) < 0 ||
         sbx_op_validate(line->op, context, line->given, &args, err) < 0)
         return -1;
     if (sbx_json_bool(args, sbx_param_terminal.name))
