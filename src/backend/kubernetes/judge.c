@@ -147,12 +147,14 @@ int sbx_judge_policies(const json_t *present, const json_t *ours, const json_t *
                 return fail_altered(own, err);
             is_ours |= is_same;
         }
-        if (is_ours || !json_array_size(json_object_get(spec, "egress")) ||
+        bool lets_out = json_array_size(json_object_get(spec, "egress"));
+        bool lets_in = json_array_size(json_object_get(spec, "ingress"));
+        if (is_ours || !(lets_out || lets_in) ||
             !selects(json_object_get(spec, "podSelector"), labels))
             continue;
         sbx_fail(err, SBX_UNSUPPORTED,
-                 "the network mode cannot be enforced: the NetworkPolicy %.100s lets the pod out",
-                 sbx_name_of_object(policy));
+                 "the network mode cannot be enforced: the NetworkPolicy %.100s lets %s",
+                 sbx_name_of_object(policy), lets_out ? "the pod out" : "others into the pod");
         return sbx_hint(err, "give sbx a namespace of its own, with kubernetes_namespace");
     }
     return 0;

@@ -89,6 +89,8 @@ static void a_policy_that_adds_to_ours_or_alters_them_is_refused(void **state)
     assert_true(lets_out(EXPRESSION("b", "DoesNotExist")) &&
                 !lets_out(EXPRESSION("a", "DoesNotExist")));
     assert_true(lets_out(EXPRESSION("b", "Unheard")));
+    assert_fails(judge_beside_ours("all", "{'podSelector': {}, 'ingress': [{}]}", &err),
+                 SBX_UNSUPPORTED, "all lets others into the pod");
     assert_ok(judge_beside_ours("deny-all", "{'podSelector': {}}", &err));
     assert_fails(judge_beside_ours("sbx-witness", "{'podSelector': {}}", &err), SBX_UNSUPPORTED,
                  "sbx-witness is not as sbx makes it");
