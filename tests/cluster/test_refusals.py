@@ -27,6 +27,8 @@ def test_what_a_pod_cannot_have_is_refused_before_one_is_made(sbx):
         assert why in sbx.error("create", *words, status=125, code="unsupported")
     why = sbx.error("create", "--isolation", "microvm", status=125, code="no_capacity")
     assert "kubernetes_microvm_class" in why
+    both = ["--required-labels", "disk=fast", "--required-labels", "disk=slow"]
+    assert "both disk=fast and" in sbx.error("create", *both, status=125, code="no_capacity")
     assert sbx.json("runs")["runs"] == []
 
 

@@ -35,9 +35,28 @@ static int check_may_pull(const json_t *image, struct sbx_error *err)
     return sbx_hint(err, "the operator can list its registry under trusted_registries");
 }
 
+/* A node selector has one value for a name, so a second would silently replace the first. */
+static int check_labels_agree(const json_t *labels, struct sbx_error *err)
+{
+    SBX_AUTO_JSON json_t *by_name = json_object();
+    size_t index = 0;
+    json_t *label = NULL;
+    json_array_foreach(labels, index, label) {
+        const char *text = json_string_value(label);
+        size_t length = strcspn(text, "=");
+        const json_t *earlier = json_object_getn(by_name, text, length);
+        if (earlier && !json_equal(earlier, label))
+            return sbx_fail(err, SBX_NO_CAPACITY, "no node can have both %.200s and %.200s",
+                            json_string_value(earlier), text);
+        json_object_setn(by_name, text, length, label);
+    }
+    return 0;
+}
+
 int sbx_pod_machine_probe(struct sbx_spec *spec, struct sbx_error *err)
 {
     if (sbx_kubectl_check(err) < 0 ||
+        check_labels_agree(json_object_get(spec->cluster, "required_labels"), err) < 0 ||
         check_may_pull(json_object_get(spec->policy, "image"), err) < 0)
         return -1;
     if (spec->network == SBX_NETWORK_ALLOWLIST || spec->network == SBX_NETWORK_BLOCKLIST ||
