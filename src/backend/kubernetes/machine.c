@@ -109,14 +109,32 @@ static const char *digest_of(const json_t *pod)
     return strstr(sbx_json_text(container, "imageID"), "sha256:");
 }
 
-static json_t *describe(const struct sbx_pod_machine *self, const char *image)
+/* A cluster may give a pod a RuntimeClass of its own choosing, which need make no machine. */
+static bool is_in_virtual_machine(const json_t *pod, const struct sbx_spec *spec)
+{
+    return json_equal(sbx_json_at(pod, "spec", "runtimeClassName"),
+                      json_object_get(spec->cluster, "runtime_class"));
+}
+
+static int check_runtime_class(const json_t *pod, const struct sbx_spec *spec,
+                               struct sbx_error *err)
+{
+    const char *asked = sbx_json_string(spec->cluster, "runtime_class");
+    return !asked || is_in_virtual_machine(pod, spec)
+               ? 0
+               : sbx_fail(err, SBX_NO_CAPACITY,
+                          "the cluster did not give the pod the RuntimeClass %s", asked);
+}
+
+static json_t *describe(const struct sbx_pod_machine *self, const struct sbx_spec *spec,
+                        const char *image)
 {
     const json_t *pod = self->pod;
     json_t *node = sbx_json_at(pod, "spec", "nodeName");
     json_t *runtime_class = sbx_json_at(pod, "spec", "runtimeClassName");
     return json_pack("{s:s, s:{s:O?, s:O?, s:s, s:O?, s:O?, s:O*}, s:{s:s, s:s?}}", "isolation",
-                     runtime_class ? "microvm" : "container", "placement", "host", node, "node",
-                     node, "pod", sbx_name_of_object(pod), "namespace",
+                     is_in_virtual_machine(pod, spec) ? "microvm" : "container", "placement",
+                     "host", node, "node", node, "pod", sbx_name_of_object(pod), "namespace",
                      sbx_json_at(pod, "metadata", "namespace"), "context",
                      json_object_get(self->ticket, "context"), "runtime_class", runtime_class,
                      "image", "name", image, "digest", digest_of(pod));
@@ -154,6 +172,7 @@ static int start_anew(struct sbx_pod_machine *self, const struct sbx_boot *boot,
     bool is_closed = sbx_pod_is_closed(spec);
     /* The rest is seen to while the pod starts: the kubelet waits for a ConfigMap that is late. */
     if (create_pod(self, boot, image, fixtures.guest_name, err) < 0 ||
+        check_runtime_class(self->pod, spec, err) < 0 ||
         sbx_fixtures_provide_policies(&fixtures, &kubectl, err) < 0 ||
         (is_closed && (sbx_fixtures_check(&fixtures, self->pod, err) < 0 ||
                        sbx_proof_prepare(&proof, err) < 0)) ||
@@ -187,7 +206,7 @@ int sbx_pod_machine_start(struct sbx_pod_machine *self, const struct sbx_boot *b
         return -1;
     if (!sbx_pod_is_closed(spec))
         self->machine.address = json_string_value(sbx_json_at(self->pod, "status", "podIP"));
-    self->machine.facts = describe(self, image);
+    self->machine.facts = describe(self, spec, image);
     return sbx_json_bool(spec->traffic, "proxied")
                ? sbx_egress_start(self->connection, boot, &self->machine, &self->egress, err)
                : 0;
