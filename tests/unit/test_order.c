@@ -47,7 +47,8 @@ static void assert_loses_no_option(const struct sbx_op *op)
         SBX_AUTO_JSON json_t *args = json_pack("{s:o}", (*param)->name, sample_of(*param));
         SBX_AUTO_JSON json_t *order = order_for(op, args);
         if (json_equal(order, plain) && !sbx_matches_one_of((*param)->name, the_clients_own))
-            fail_msg("through a server, %s would pass over its option %s", op->name, (*param)->name);
+            fail_msg("through a server, %s would pass over its option %s", op->name,
+                     (*param)->name);
     }
 }
 
