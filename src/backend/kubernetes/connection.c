@@ -44,7 +44,7 @@ struct sbx_pod_connection {
 };
 
 /* 1 if the link is over, and otherwise fails with why this transport is. */
-static int use_transport(struct sbx_pod_connection *self, struct sbx_error *err)
+static int use_transport(struct sbx_pod_connection *self, int64_t patience, struct sbx_error *err)
 {
     const struct sbx_pod_address *address = &self->address;
     SBX_AUTO_KUBECTL_STREAM struct sbx_kubectl_stream stream = SBX_NO_KUBECTL_STREAM;
@@ -55,7 +55,7 @@ static int use_transport(struct sbx_pod_connection *self, struct sbx_error *err)
         return -1;
     send(stream.socket, address->key, SBX_POD_KEY_SIZE, MSG_NOSIGNAL);
     send(stream.socket, self->name, SBX_POD_NAME_SIZE, MSG_NOSIGNAL);
-    struct sbx_transport transport = {stream.socket, stream.socket, self->stop, SILENCE_MS};
+    struct sbx_transport transport = {stream.socket, stream.socket, self->stop, patience};
     return sbx_link_run(&self->link, transport) == SBX_LINK_OVER ? 1
                                                                  : sbx_kubectl_blame(&stream, err);
 }
@@ -79,10 +79,14 @@ static int check_is_worth_trying(struct sbx_pod_connection *self, bool has_faile
 
 static int keep_link_up(struct sbx_pod_connection *self, struct sbx_error *err)
 {
+    int64_t patience = SILENCE_MS;
     for (int64_t pause = 0; !sbx_wait_readable(self->stop, sbx_deadline_in(pause));) {
         int64_t heard_before = self->link.last_heard;
-        if (use_transport(self, err) > 0 || self->closing.requested)
+        int64_t began = sbx_now();
+        if (use_transport(self, patience, err) > 0 || self->closing.requested)
             return 0;
+        if (!self->link.received && sbx_now() - began >= patience) /* the login may be slow */
+            patience *= 2;
         bool has_worked = self->link.last_heard != heard_before;
         if (has_worked)
             self->address.audit(self->address.log, "stream_broke",
