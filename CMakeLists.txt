@@ -28,7 +28,7 @@ else()
   add_compile_options(-fPIC -fno-semantic-interposition) # libsbx.so is made of the same objects
   add_link_options(-pthread -Wl,--gc-sections,-z,relro,-z,now,--as-needed)
   if(SBX_SANITIZE OR SBX_FUZZ)
-    add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+    add_compile_options($<IF:$<BOOL:${SBX_FUZZ}>,-O1,-O0> -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
     add_link_options(-fsanitize=address,undefined)
   else()
     add_compile_options(-O2 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)

@@ -6,7 +6,7 @@ set(generated ${PROJECT_BINARY_DIR}/generated)
 function(library name include)
   add_library(${name} STATIC EXCLUDE_FROM_ALL ${ARGN})
   target_include_directories(${name} SYSTEM PUBLIC ${include} ${generated})
-  target_compile_options(${name} PRIVATE -w)
+  target_compile_options(${name} PRIVATE -w -fmacro-prefix-map=${SBX_LIBRARIES}/=)
 endfunction()
 
 set(json_inline inline)

@@ -20,6 +20,7 @@ SBX_EXE = BUILD / "windows/bin/sbx.exe"
 DOUBLE = BUILD / "windows/tests/wsb.exe"
 WINE = "/usr/lib/wine/wine64"
 LAUNCHER = r"C:\tools\WindowsSandbox.exe"  # for SBX_WSB, once the double is installed there
+STEADY = ["setarch", "--addr-no-randomize"]  # guest/linux/wine_init.c says why
 
 BOOT = """
 ip link set lo up
@@ -88,7 +89,7 @@ class WindowsHost:
         spaces = ["--mount", "--net", "--ipc", "--pid"]
         words = [self.mount, base_prefix(folder), "" if IS_ROOT else ",userxattr", WINE, DOUBLE]
         self.holder = subprocess.Popen(
-            ["setpriv", "--pdeathsig=KILL", "unshare", *user, *spaces, "--mount-proc"]
+            [*STEADY, "setpriv", "--pdeathsig=KILL", "unshare", *user, *spaces, "--mount-proc"]
             + ["--kill-child", "sh", "-ec", BOOT, "sh", *words],
             env=self.env,
             stdin=subprocess.DEVNULL,
@@ -97,7 +98,7 @@ class WindowsHost:
         assert self.holder.stdout.readline().strip() == b"ready", "Wine did not start"
         self.first = min(descendants(self.holder.pid))
         user = [] if IS_ROOT else ["--user", "--preserve-credentials"]
-        self.enter = ["nsenter", f"--target={self.first}", *user, *spaces]
+        self.enter = [*STEADY, "nsenter", f"--target={self.first}", *user, *spaces]
         self.prefix = Path(f"/proc/{self.first}/root{self.mount}/prefix")
         self.drive_c = self.prefix / "drive_c"
         self.app_data = self.drive_c / "users/user/AppData"

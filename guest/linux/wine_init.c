@@ -16,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -38,6 +39,10 @@ static pid_t spawn(const char *const *argv, bool is_guest)
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+    /* Wine's loader lies just below a page that must be at 0x7ffe0000. A heap at a random place
+     * behind it covers that page in one process of some thousands, which then cannot start. */
+    if (is_guest)
+        personality(ADDR_NO_RANDOMIZE);
     /* Standard input and output are the guest's channel. */
     if (is_guest ? close(SUPERVISOR_FD) == 0
                  : dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) >= 0 &&

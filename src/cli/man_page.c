@@ -39,7 +39,11 @@ static void add_command(struct sbx_buf *out, const struct sbx_op *op)
     sbx_add_usage(&usage, op);
     sbx_buf_printf(&summary, "%s.", op->summary);
     add_line(out, ".SS ", sbx_buf_text(&usage));
-    add_line(out, "", sbx_buf_text(&summary));
+    if (op->other_name) {
+        SBX_AUTO_FREE char *other = sbx_format("or: sbx %s …", op->other_name);
+        add_line(out, "", other ? other : "");
+    }
+    add_line(out, op->other_name ? ".PP\n" : "", sbx_buf_text(&summary));
     if (op->details)
         add_line(out, "", op->details);
     sbx_add_param_rows(out, op, add_row);

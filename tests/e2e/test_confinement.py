@@ -71,3 +71,11 @@ def test_an_ordinary_user_gets_true_verdicts(sbx, user):
     line = r"/c echo changed>C:\windows\win.ini"
     words = [r"C:\windows\system32\cmd.exe", "--args", line, "--collect", r"C:\windows\win.ini"]
     assert Path(sbx.json("run", *words)["files"][0]).read_text() == "changed\n"
+
+
+def test_no_heap_begins_near_the_page_that_wine_needs(sbx):
+    sbx("start")
+    windows = [pid for pid, line in descendants().items() if line.startswith("C:")]
+    stats = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in windows]
+    starts_of_heaps = [int(fields[47 - 3]) for fields in stats]
+    assert len(windows) > 3 and all(0 < start < 0x7E000000 for start in starts_of_heaps)

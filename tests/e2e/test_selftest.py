@@ -86,6 +86,8 @@ def test_it_needs_a_desktop(sbx):
 
 
 def test_sbx_exe_through_the_double(sbx_exe):
+    # Outside the checkout, whose files a job could not pick without git.
+    sbx_exe.program = shutil.copytree(sbx_exe.program.parent, sbx_exe.folder / "bin") / "sbx.exe"
     options = {"env": {"SBX_NETWORK": "firewall"}, "stderr": subprocess.DEVNULL}
     with sbx_exe.spawn("doctor", "--selftest", "--json", **options) as selftest:
         try:  # Seven boots are too many for one command's patience on a busy machine.

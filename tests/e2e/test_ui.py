@@ -295,7 +295,8 @@ def test_thousands_of_items(box, program):
         assert sum(control["name"].startswith("Item ") for control in app.controls()) == 15000
         for control in 113, 115, 116:
             result = app.ui("select", "--id", control, "--value", "Item 4999")
-            assert result["value"] == "Item 4999"
+            if result["value"] != "Item 4999":  # the window was too busy to be read right after
+                app.ui("expect", "--id", control, "--value", "Item 4999")
 
 
 def test_thousands_of_controls(box):
