@@ -77,7 +77,7 @@ if [[ ! -d $folder/bubblewrap ]]; then
 fi
 
 # Each version formats and warns differently, and no source would satisfy them all.
-if [[ ! -d $folder/llvm && $(clang-tidy --version) != *" version 14."* ]]; then
+if [[ ! -d $folder/llvm && $(command -v clang-tidy) && $(clang-tidy --version) != *" version 14."* ]]; then
     echo "Fetching clang-format and clang-tidy 14 from conda-forge"
     install_from_conda llvm clang-tools=14.0.6 clang-14=14.0.6
     mv "$work/llvm" "$folder/llvm"

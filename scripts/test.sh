@@ -1,28 +1,27 @@
 #!/usr/bin/env bash
-# test.sh PYTEST_COMMAND…: `make test`. Fetching waits for the network and many tests wait for a
-# time-out, so the build and the linters use the processors meanwhile.
+# test.sh PYTEST_COMMAND…: `make test`. Installing waits for the network and many tests wait for a
+# time-out, so other work uses the processors meanwhile. A caller that has more tests to run sets
+# CALLER_AWAITS_LINT, and runs `lint-meanwhile.sh end` after those.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-interruptibly=(env --default-signal=INT) # a shell hides Ctrl-C from its background jobs
 
-# All at once and first: apt may replace parts of the compiler.
+# As far as it gets with what the machine has already; `make samples` fetches the rest.
+# A shell would hide Ctrl-C from it.
+env --default-signal=INT scripts/fetch-test-programs.sh build/programs 2>/dev/null &
 scripts/install-packages.sh build run test
-"${interruptibly[@]}" scripts/fetch-test-programs.sh build/programs &
-fetching=$!
 built=0
 make --no-print-directory all sanitized || built=$?
-wait "$fetching"
+wait
 ((built == 0)) || exit "$built"
 make --no-print-directory samples
 
-"${interruptibly[@]}" nice scripts/lint.sh >build/lint.log 2>&1 &
-linting=$!
+trap 'scripts/lint-meanwhile.sh cancel' INT TERM
+scripts/lint-meanwhile.sh begin
 tested=0
 "$@" | tee build/tests.log || tested=$?
-linted=0
-wait "$linting" || linted=$?
+[[ -z ${CALLER_AWAITS_LINT-} ]] || exit "$tested"
 
-cat build/lint.log
-((linted == 0)) || echo "The linters failed, which counts as one more failure."
-awk -v more=$((linted != 0)) 'END { if ($2 == "passed,") { $3 += more; print } }' build/tests.log
+linted=0
+scripts/lint-meanwhile.sh end || linted=1
+awk -v more=$linted 'END { if ($2 == "passed,") { $3 += more; print } }' build/tests.log
 exit $((tested || linted))
