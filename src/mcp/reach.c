@@ -4,14 +4,25 @@
 #include "policy/roots.h"
 #include "sandbox/state.h"
 
+/* Whether the call works in a sandbox, or makes something that has that one's files. */
+static bool reaches_into_sandbox(const struct sbx_op *op, const json_t *arguments)
+{
+    if (op == &sbx_op_create)
+        return sbx_json_string(arguments, "parent");
+    if (op == &sbx_op_checkpoint)
+        return sbx_json_string(arguments, "name");
+    return op->on_sandbox && op != &sbx_op_status;
+}
+
 json_t *sbx_mcp_paths_reached(struct sbx_mcp *server, struct sbx_mcp_tool tool,
                               const json_t *arguments)
 {
     json_t *paths = json_array();
-    if (!tool.op->on_sandbox || tool.is_remote || tool.op == &sbx_op_status)
+    if (tool.is_remote || !reaches_into_sandbox(tool.op, arguments))
         return paths;
     const char *home = server->sandboxes.home;
-    const char *named = sbx_json_string(arguments, "sandbox");
+    const char *named =
+        sbx_json_string(arguments, tool.op == &sbx_op_create ? "parent" : "sandbox");
     SBX_AUTO_FREE char *usual = sbx_mcp_default_sandbox(&server->sandboxes);
     SBX_AUTO_FREE char *id = NULL;
     if (sbx_select_sandbox(&(struct sbx_context){&server->config}, named ? named : usual, &id,

@@ -50,6 +50,22 @@ def test_every_host_path_is_held_to_the_roots(sbx, connect, folders):
     assert not list(sbx.home.glob("runs/*"))
 
 
+def test_the_users_sandbox_is_no_way_around_the_roots(sbx, connect, folders):
+    project, private = folders
+    sbx("create", "--name", "wide", "--rw", private)
+    sbx("create", "--name", "narrow", "--workspace", project)
+    client = connect(cwd=project)
+    for tool, arguments in [
+        ("exec", {"sandbox": "wide", "command": "true"}),
+        ("fork", {"sandbox": "wide"}),
+        ("checkpoint", {"sandbox": "wide", "name": "copy"}),
+        ("create", {"parent": "wide"}),
+    ]:
+        assert str(private) in client.refusal(tool, "denied", **arguments)
+    client("create", parent="narrow")
+    assert client("exec", command="ls")["stdout"] == "hello.exe\n"
+
+
 def test_neither_the_home_folder_nor_what_holds_it_becomes_a_root(sbx, connect, folders):
     app = folders[0] / "hello.exe"
     for wide in (sbx.folder, sbx.folder.parent, sbx.folder.parents[-1]):
