@@ -8,7 +8,7 @@ declare -A groups=(
     [run]="wine wine64 wine32:i386 fonts-wine fonts-liberation fonts-dejavu-core
            fonts-wqy-microhei fontconfig bubblewrap xvfb slirp4netns unzip skopeo umoci"
     [test]="clang clang-format clang-tidy libclang-rt-dev shellcheck python3-pytest python3-pil
-            python3-yaml flake8 black mypy git curl openssl ca-certificates openssl iproute2 xauth
+            python3-yaml flake8 black mypy git curl openssl ca-certificates iproute2 xauth
             python3-pytest-xdist strace nsis time python3-pip pkgconf
             python3-jsonschema systemd chromium zsh fish groff-base procps"
     [cluster]="iptables socat procps"

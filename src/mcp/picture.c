@@ -57,16 +57,8 @@ int sbx_image_shrink(const struct sbx_image *image, int width, int height, struc
 
 static json_t *base64(const struct sbx_buf *bytes)
 {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     SBX_AUTO_BUF struct sbx_buf text = {0};
-    for (size_t at = 0; at < bytes->size; at += 3) {
-        size_t count = SBX_MIN(bytes->size - at, 3);
-        uint32_t group = 0;
-        for (size_t i = 0; i < 3; i++)
-            group = group << 8 | (i < count ? (uint8_t)bytes->data[at + i] : 0);
-        for (size_t i = 0; i < 4; i++)
-            sbx_buf_add(&text, i <= count ? &digits[group >> (18 - 6 * i) & 63] : "=", 1);
-    }
+    sbx_buf_add_base64(&text, bytes->data, bytes->size);
     return text.failed ? NULL : json_stringn_nocheck(sbx_buf_text(&text), text.size);
 }
 

@@ -56,9 +56,7 @@ static size_t reword_flag(const struct sbx_op *op, const char *text, struct sbx_
         return 0;
     size_t length = strspn(text + 2, "abcdefghijklmnopqrstuvwxyz-");
     SBX_AUTO_FREE char *name = sbx_format("%.*s", (int)length, text + 2);
-    for (char *dash = name; dash && (dash = strchr(dash, '-'));)
-        *dash = '_';
-    if (!sbx_mcp_find_param(op, name))
+    if (!sbx_mcp_find_param(op, sbx_replace_all(name, '-', '_')))
         return 0;
     sbx_buf_add_text(out, name);
     return 2 + length;

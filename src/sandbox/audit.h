@@ -5,6 +5,8 @@
 #include "base/stream.h"
 #include "base/thread.h"
 
+#define SBX_AUDIT_FILE "audit.jsonl"
+
 /* Starts zeroed. */
 struct sbx_audit {
     struct sbx_mutex mutex;

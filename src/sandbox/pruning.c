@@ -7,6 +7,7 @@
 #include "base/ipc.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "sandbox/audit.h"
 #include "sandbox/remote/mirror.h"
 #include "sandbox/state.h"
 #include "workspace/changes.h"
@@ -42,7 +43,7 @@ static bool has_been_over_for(const char *home, const char *id, int64_t age)
 {
     SBX_AUTO_FREE char *live = sbx_live_folder(home, id);
     SBX_AUTO_FREE char *run = sbx_run_folder(home, id);
-    SBX_AUTO_FREE char *log = sbx_path_join(run, "audit.jsonl");
+    SBX_AUTO_FREE char *log = sbx_path_join(run, SBX_AUDIT_FILE);
     if (sbx_run_may_live_on(run))
         age = SBX_MAX(age, (int64_t)REMOTE_DAYS * DAY_MS);
     return !sbx_exists(live) && is_unchanged_for(sbx_exists(log) ? log : run, age);

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "sandbox/audit.h"
 #include "workspace/system.h"
 #include "workspace/workspace.h"
 
@@ -37,7 +38,7 @@ static void drop_cut_line(const char *path)
 void sbx_clear_remains(const char *run)
 {
     SBX_AUTO_FREE char *store = sbx_path_join(run, SBX_WORKSPACE_FOLDER);
-    SBX_AUTO_FREE char *log = sbx_path_join(run, "audit.jsonl");
+    SBX_AUTO_FREE char *log = sbx_path_join(run, SBX_AUDIT_FILE);
     remove_drafts(run);
     remove_drafts(store);
     drop_cut_line(log);

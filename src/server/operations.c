@@ -106,6 +106,17 @@ int sbx_answer_with_operation(struct sbx_api_call *call, const struct sbx_op *op
     return describe(call, id.text, answer, err);
 }
 
+int sbx_answer_with_outcome(struct sbx_api_call *call, const struct sbx_op *op, const json_t *args,
+                            json_t **answer, struct sbx_error *err)
+{
+    SBX_AUTO_JSON json_t *accepted = NULL;
+    if (sbx_answer_with_operation(call, op, args, &accepted, err) < 0)
+        return -1;
+    const json_t *failure = json_object_get(json_object_get(accepted, "operation"), "error");
+    return json_is_object(failure) ? sbx_error_from_json(failure, err)
+                                   : sbx_json_give(SBX_TAKE(accepted), answer, err);
+}
+
 static int show(struct sbx_api_call *call, json_t **answer, struct sbx_error *err)
 {
     const char *id = sbx_json_text(call->path, "id");

@@ -53,9 +53,7 @@ static int make_route(struct sbx_api *api, const struct sbx_op *op, struct sbx_r
 {
     SBX_AUTO_FREE char *path = sbx_format(
         "%s/%s", sbx_op_takes(op, "sandbox") ? SBX_SANDBOX_PATH : "/v1/commands", op->name);
-    for (char *space = path; space && (space = strchr(space, ' '));)
-        *space = '/';
-    json_t *kept = json_string(path);
+    json_t *kept = json_string(sbx_replace_all(path, ' ', '/'));
     if (json_array_append_new(api->paths, kept) < 0)
         return sbx_fail_memory(err);
     *out = (struct sbx_route){

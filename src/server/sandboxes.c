@@ -35,11 +35,9 @@ static int create(struct sbx_api_call *call, json_t **answer, struct sbx_error *
     SBX_AUTO_JSON json_t *accepted = NULL;
     SBX_AUTO_JSON json_t *record = NULL;
     if (read_spec(call, &spec, err) < 0 ||
-        sbx_answer_with_operation(call, &sbx_op_create, spec, &accepted, err) < 0)
+        sbx_answer_with_outcome(call, &sbx_op_create, spec, &accepted, err) < 0)
         return -1;
     json_t *operation = json_object_get(accepted, "operation");
-    if (json_is_object(json_object_get(operation, "error")))
-        return sbx_error_from_json(json_object_get(operation, "error"), err);
     if (!sbx_json_string(operation, "sandbox"))
         return sbx_fail(err, SBX_TIMEOUT, "operation %s has no sandbox yet",
                         sbx_json_text(operation, "id"));

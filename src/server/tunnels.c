@@ -6,16 +6,18 @@
 #include "server/operations.h"
 #include "server/routes.h"
 
+enum {
+    OPENING_MS = 30000
+};
+
 /* Opening one takes a moment, so the answer has the tunnel as well as the operation. */
 static int create(struct sbx_api_call *call, json_t **answer, struct sbx_error *err)
 {
     SBX_AUTO_JSON json_t *accepted = NULL;
-    json_object_update_missing_new(call->query, json_pack("{s:i}", "wait", 30000));
-    if (sbx_answer_with_operation(call, &sbx_op_tunnel_create, call->body, &accepted, err) < 0)
+    json_object_update_missing_new(call->query, json_pack("{s:i}", "wait", OPENING_MS));
+    if (sbx_answer_with_outcome(call, &sbx_op_tunnel_create, call->body, &accepted, err) < 0)
         return -1;
     const json_t *operation = json_object_get(accepted, "operation");
-    if (json_is_object(json_object_get(operation, "error")))
-        return sbx_error_from_json(json_object_get(operation, "error"), err);
     json_object_set(accepted, "tunnel",
                     json_object_get(json_object_get(operation, "result"), "tunnel"));
     return sbx_json_give(SBX_TAKE(accepted), answer, err);
@@ -42,12 +44,7 @@ static int withdraw(struct sbx_api_call *call, json_t **answer, struct sbx_error
 {
     SBX_AUTO_JSON json_t *args =
         json_pack("{s:O}", "tunnel", json_object_get(call->path, "tunnel"));
-    SBX_AUTO_JSON json_t *accepted = NULL;
-    if (sbx_answer_with_operation(call, &sbx_op_tunnel_delete, args, &accepted, err) < 0)
-        return -1;
-    const json_t *failure = json_object_get(json_object_get(accepted, "operation"), "error");
-    return json_is_object(failure) ? sbx_error_from_json(failure, err)
-                                   : sbx_json_give(SBX_TAKE(accepted), answer, err);
+    return sbx_answer_with_outcome(call, &sbx_op_tunnel_delete, args, answer, err);
 }
 
 const struct sbx_route sbx_route_tunnel_delete = {"DELETE", SBX_SANDBOX_PATH "/tunnels/{tunnel}",

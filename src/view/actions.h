@@ -5,8 +5,7 @@
 
 struct sbx_view_request {
     const struct sbx_viewer *viewer;
-    const struct sbx_context
-        *context; /* the viewer's, with no more than a remote caller's rights */
+    const struct sbx_context *context; /* the viewer's, with a server's caller's rights */
     const char *action;
     const json_t *args;
     struct sbx_exchange *exchange;
@@ -17,6 +16,8 @@ typedef int sbx_view_action(const struct sbx_view_request *request, json_t **ans
 
 /* runs.c */
 sbx_view_action sbx_view_overview, sbx_view_sandbox, sbx_view_report;
+/* The end of an audit log, without the entries that only say that a request went well. */
+json_t *sbx_view_last_events(const char *path);
 /* screen.c */
 sbx_view_action sbx_view_screen;
 /* watch.c */

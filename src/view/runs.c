@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "ops/table.h"
 #include "sandbox/approvals.h"
+#include "sandbox/audit.h"
 #include "sandbox/state.h"
 #include "view/actions.h"
 
@@ -75,8 +76,7 @@ static int find_file(const struct sbx_view_request *request, const char *name, c
     return (*path = sbx_path_join(folder, name)) ? 0 : sbx_fail_memory(err);
 }
 
-/* The end of the audit log, without the entries that only say that a request went well. */
-static json_t *last_events(const char *path)
+json_t *sbx_view_last_events(const char *path)
 {
     SBX_AUTO(sbx_file_unmap) struct sbx_mapping log = {0};
     json_t *events = json_array();
@@ -105,7 +105,7 @@ int sbx_view_sandbox(const struct sbx_view_request *request, json_t **answer, st
     SBX_AUTO_JSON json_t *named = json_pack("{s:s}", "sandbox", id);
     SBX_AUTO_JSON json_t *status = NULL;
     SBX_AUTO_JSON json_t *log = NULL;
-    if (find_file(request, "audit.jsonl", &audit, err) < 0 ||
+    if (find_file(request, SBX_AUDIT_FILE, &audit, err) < 0 ||
         find_file(request, "out/report.html", &report, err) < 0)
         return -1;
     sbx_op_perform(&sbx_op_status, request->context, named, &status, err); /* fails if it ended */
@@ -119,7 +119,7 @@ int sbx_view_sandbox(const struct sbx_view_request *request, json_t **answer, st
     json_object_del(run, "report");
     return sbx_json_give(json_pack("{s:O, s:O*, s:O, s:o, s:b}", "run", run, "status", status,
                                    "actions", json_object_get(log, "actions"), "events",
-                                   last_events(audit), "has_report", sbx_exists(report)),
+                                   sbx_view_last_events(audit), "has_report", sbx_exists(report)),
                          answer, err);
 }
 

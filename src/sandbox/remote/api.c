@@ -1,7 +1,5 @@
 #include "sandbox/remote/api.h"
 
-#include <string.h>
-
 #include "base/clock.h"
 #include "base/debug.h"
 #include "base/text.h"
@@ -171,8 +169,7 @@ int sbx_remote_submit(const struct sbx_context *context, const char *command, co
     SBX_AUTO_FREE char *rest = sbx_format("/%s?wait=%dms", command, waits ? FIRST_WAIT_MS : 0);
     if (!body || !rest)
         return sbx_fail_memory(err);
-    for (char *space = rest; (space = strchr(space, ' '));)
-        *space = '/';
+    sbx_replace_all(rest, ' ', '/');
     SBX_AUTO_FREE char *target =
         json_object_del(body, "sandbox") == 0
             ? sbx_remote_sandbox_path(sbx_json_string(args, "sandbox"), rest)

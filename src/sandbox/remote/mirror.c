@@ -66,7 +66,7 @@ char *sbx_mirror_scratch(const char *run)
 
 static bool has_evidence(const char *run, const json_t *record)
 {
-    SBX_AUTO_FREE char *log = sbx_path_join(run, "audit.jsonl");
+    SBX_AUTO_FREE char *log = sbx_path_join(run, SBX_AUDIT_FILE);
     return sbx_exists(log) || sbx_json_string(json_object_get(record, "policy"), "workspace");
 }
 
@@ -131,7 +131,7 @@ int sbx_mirror_fetch_audit(const struct sbx_remote *server, const char *id, cons
                            struct sbx_error *err)
 {
     SBX_AUTO_FREE char *target = sbx_remote_sandbox_path(id, "/audit");
-    SBX_AUTO_FREE char *path = sbx_path_join(run, "audit.jsonl");
+    SBX_AUTO_FREE char *path = sbx_path_join(run, SBX_AUDIT_FILE);
     SBX_AUTO_BUF struct sbx_buf log = {0};
     SBX_AUTO_JSON json_t *own = NULL;
     if (sbx_remote_fetch(server, (struct sbx_remote_request){"GET", target}, &log, err) < 0)
