@@ -228,6 +228,8 @@ def test_the_channel_passes_only_what_a_client_may_ask(client):
         ({"limits": {"settings": {"tools_dir": "/usr"}}}, "denied"),
         ({"limits": {"secrets": {"A": 1}}}, "invalid_request"),
         ({"limits": {"block": [1]}}, "invalid_request"),
+        ({"limits": {"gate": ["rm *"]}}, "invalid_request"),
+        ({"limits": {"of_a_later_version": True}}, "unsupported"),
     ],
 )
 def test_an_order_can_only_tighten(client, order, code):

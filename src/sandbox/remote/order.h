@@ -9,7 +9,9 @@
  *   settings{}          those under windows_sandbox that a repository could set
  *   secrets{}           the client's own, with their values
  *   no_mirror           mirror_env is none
- *   gate{}              the client's patterns of high and critical risk */
+ *   gate{}              the client's patterns of high and critical risk
+ *
+ * A server refuses a limit that it does not know. */
 #pragma once
 
 #include "policy/network.h"
