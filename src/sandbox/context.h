@@ -21,6 +21,9 @@ struct sbx_admission {
     /* Follows each admission. `failure` is NULL if the sandbox has booted. */
     void (*settle)(const struct sbx_admission *self, const json_t *plan,
                    const struct sbx_error *failure);
+    /* Optional. Refuses if it would now refuse any of `count` such plans. It reserves nothing. */
+    int (*foresee)(const struct sbx_admission *self, const json_t *plan, int64_t count,
+                   struct sbx_error *err);
 };
 
 struct sbx_context {

@@ -79,7 +79,10 @@ int sbx_plan_child(const struct sbx_context *context, struct sbx_session *parent
     if (sbx_backend_mounts_workspace(backend))
         sbx_admit_later_files(plan);
     struct sbx_spec spec = sbx_spec_from_request(plan);
-    if (sbx_backend_admit(backend, &spec, err) < 0)
+    const struct sbx_admission *admission = context->admission;
+    if (sbx_backend_admit(backend, &spec, err) < 0 ||
+        (admission && admission->foresee &&
+         admission->foresee(admission, plan, sbx_json_int(options, "count", 1), err) < 0))
         return -1;
     *out = SBX_TAKE(plan);
     return 0;

@@ -5,7 +5,8 @@
 #include "sandbox/session.h"
 
 /* A boot request for a child of this sandbox: the parent's own, as far as these options of `sbx
- * create` tighten it. SBX_DENIED if they would loosen it. Starts nothing. */
+ * create` tighten it. SBX_DENIED if they would loosen it. On a server it is refused unless there is
+ * room for the options' `count` of them. Starts nothing. */
 int sbx_plan_child(const struct sbx_context *context, struct sbx_session *parent,
                    const json_t *options, json_t **out, struct sbx_error *err);
 

@@ -64,7 +64,7 @@ static int64_t share_of(const json_t *record, const struct quota *quota)
 }
 
 static int check_quota(const struct sbx_api *api, const struct quota *quota, const json_t *live,
-                       const json_t *wanted, struct sbx_error *err)
+                       const json_t *wanted, int64_t count, struct sbx_error *err)
 {
     int64_t most = sbx_json_int(api->options, quota->option, 0);
     if (!most)
@@ -80,7 +80,7 @@ static int check_quota(const struct sbx_api *api, const struct quota *quota, con
         if (quota->is_for_all_tenants ||
             sbx_equal(sbx_json_text(record, "tenant"), sbx_json_text(wanted, "tenant")))
             used += share_of(record, quota);
-    if (used + share_of(wanted, quota) <= most)
+    if (used + count * share_of(wanted, quota) <= most)
         return 0;
     sbx_fail(err, SBX_NO_CAPACITY, "%s quota is %lld %s, and %lld are in use",
              quota->is_for_all_tenants ? "the server's" : "the tenant's", (long long)most,
@@ -106,33 +106,56 @@ static int check_backend_is_free(const json_t *live, const json_t *plan, struct 
     return 0;
 }
 
-static int check_room(struct sbx_api *api, const json_t *plan, const json_t *wanted,
+static int check_room(struct sbx_api *api, const json_t *plan, const json_t *wanted, int64_t count,
                       struct sbx_error *err)
 {
     SBX_AUTO_JSON json_t *live = NULL;
     if (sbx_records_live(api, &live, err) < 0)
         return -1;
     for (size_t i = 0; i < SBX_COUNT(quotas); i++)
-        if (check_quota(api, &quotas[i], live, wanted, err) < 0)
+        if (check_quota(api, &quotas[i], live, wanted, count, err) < 0)
             return -1;
     return check_backend_is_free(live, plan, err);
+}
+
+/* Some may have ended since the records were last looked over. */
+static int find_room(struct sbx_api *api, const json_t *plan, const json_t *wanted, int64_t count,
+                     struct sbx_error *err)
+{
+    if (check_room(api, plan, wanted, count, err) == 0)
+        return 0;
+    return err->code != SBX_NO_CAPACITY || sbx_records_refresh(api, err) < 0
+               ? -1
+               : check_room(api, plan, wanted, count, err);
+}
+
+static int apply_rules(const struct sbx_tenant *tenant, json_t *plan, struct sbx_error *err)
+{
+    return claim_for(tenant, plan, err) < 0 || check_host_stays_private(plan, err) < 0
+               ? -1
+               : limit_life(tenant->api, plan, err);
 }
 
 static int admit(const struct sbx_admission *self, json_t *plan, struct sbx_error *err)
 {
     const struct sbx_tenant *tenant = (const struct sbx_tenant *)self;
     struct sbx_api *api = tenant->api;
-    if (claim_for(tenant, plan, err) < 0 || check_host_stays_private(plan, err) < 0 ||
-        limit_life(api, plan, err) < 0)
+    if (apply_rules(tenant, plan, err) < 0)
         return -1;
     SBX_AUTO_JSON json_t *record = sbx_record_for(tenant, plan);
     SBX_LOCKED(&api->admitting);
-    /* Some may have ended since the records were last looked over. */
-    if (check_room(api, plan, record, err) < 0 &&
-        (err->code != SBX_NO_CAPACITY || sbx_records_refresh(api, err) < 0 ||
-         check_room(api, plan, record, err) < 0))
+    return find_room(api, plan, record, 1, err) < 0 ? -1 : sbx_record_add(api, record, err);
+}
+
+static int foresee(const struct sbx_admission *self, const json_t *plan, int64_t count,
+                   struct sbx_error *err)
+{
+    const struct sbx_tenant *tenant = (const struct sbx_tenant *)self;
+    SBX_AUTO_JSON json_t *trial = json_deep_copy(plan);
+    if (apply_rules(tenant, trial, err) < 0)
         return -1;
-    return sbx_record_add(api, record, err);
+    SBX_AUTO_JSON json_t *record = sbx_record_for(tenant, trial);
+    return find_room(tenant->api, trial, record, count, err);
 }
 
 static void settle(const struct sbx_admission *self, const json_t *plan,
@@ -144,4 +167,4 @@ static void settle(const struct sbx_admission *self, const json_t *plan,
         sbx_log_error("record_lost", &err);
 }
 
-const struct sbx_admission sbx_tenant_admission = {admit, settle};
+const struct sbx_admission sbx_tenant_admission = {admit, settle, foresee};

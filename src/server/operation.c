@@ -78,6 +78,13 @@ static void settle(const struct sbx_admission *admission, const json_t *plan,
     tenants->settle(tenants, plan, failure);
 }
 
+static int foresee(const struct sbx_admission *admission, const json_t *plan, int64_t count,
+                   struct sbx_error *err)
+{
+    const struct sbx_admission *tenants = &((struct sbx_operation *)admission)->tenant->admission;
+    return tenants->foresee(tenants, plan, count, err);
+}
+
 static void note_progress(void *user, const char *text)
 {
     struct sbx_operation *self = user;
@@ -238,7 +245,7 @@ static struct sbx_operation *operation_new(const struct sbx_order *order)
         free(self);
         return NULL;
     }
-    *self = (struct sbx_operation){.admission = {admit, settle},
+    *self = (struct sbx_operation){.admission = {admit, settle, foresee},
                                    .tenant = order->tenant,
                                    .op = order->op,
                                    .kind = order->kind ? order->kind : order->op->name,
