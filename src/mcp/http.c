@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "mcp/sessions.h"
+#include "sandbox/remote/server_paths.h"
 
 #define EVENT_STREAM "text/event-stream"
 
@@ -19,6 +20,7 @@ struct reply {
     int64_t began;
     bool may_stream;
     bool is_stateless;
+    const char *homes;
 };
 
 static const char *field(const struct sbx_exchange *exchange, const char *name)
@@ -63,12 +65,13 @@ static int status_of(const struct reply *self, const json_t *response)
 static void send_message(struct sbx_mcp_outlet *outlet, const json_t *message)
 {
     struct reply *self = (struct reply *)outlet;
+    SBX_AUTO_JSON json_t *shown = sbx_hide_server_paths(message, self->homes);
     if (!self->exchange->status && !json_object_get(message, "method")) {
-        respond(self->exchange, status_of(self, message), message);
+        respond(self->exchange, status_of(self, message), shown);
     } else if (self->may_stream) {
         SBX_AUTO_BUF struct sbx_buf event = {0};
         sbx_buf_add_text(&event, "event: message\ndata: ");
-        sbx_buf_add_json(&event, message, JSON_COMPACT | JSON_REAL_PRECISION(15));
+        sbx_buf_add_json(&event, shown, JSON_COMPACT | JSON_REAL_PRECISION(15));
         sbx_buf_add_text(&event, "\n\n");
         stream(self, sbx_buf_text(&event));
     }
@@ -177,7 +180,8 @@ static void answer_post(struct sbx_mcp_endpoint *endpoint, const struct sbx_cont
         exchange,
         sbx_now(),
         accepted && strstr(accepted, EVENT_STREAM),
-        is_stateless};
+        is_stateless,
+        endpoint->homes};
     json_t *mismatch = check_headers(&reply, message, revision);
     if (mismatch) {
         refuse(exchange, 400, message, mismatch);

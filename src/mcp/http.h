@@ -9,7 +9,8 @@
 
 /* For any thread. */
 struct sbx_mcp_endpoint {
-    const struct sbx_mcp_ledger *ledger; /* the rest starts zeroed */
+    const struct sbx_mcp_ledger *ledger;
+    const char *homes; /* sandbox/remote/server_paths.h; the rest starts zeroed */
     struct sbx_mutex mutex;
     struct sbx_mcp_session *sessions; /* the most recently used first */
 };

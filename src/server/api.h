@@ -29,6 +29,7 @@ struct sbx_api {
     const json_t *options;           /* the checked flags of `sbx serve` */
     int64_t started_at;              /* on the wall clock */
     int port;
+    char *homes; /* what each tenant's starts with: sandbox/remote/server_paths.h */
     struct sbx_store *store;
     struct sbx_route *routes; /* ends with a NULL method */
     json_t *paths;            /* holds those of the routes that come from the operation table */

@@ -6,6 +6,8 @@
 #include "http/websocket.h"
 #include "ops/remote.h"
 #include "ops/table.h"
+#include "sandbox/audit.h"
+#include "sandbox/remote/server_paths.h"
 #include "sandbox/remote/traits.h"
 #include "sandbox/state.h"
 #include "server/checks.h"
@@ -126,6 +128,19 @@ static int check_token(const struct sbx_api_call *request, struct sbx_error *err
     return sbx_token_check(request->api->store, sbx_bearer_token(field), &holder, err);
 }
 
+/* Of the replies, only a status has such a path. The others are the guest's. */
+static void hide_paths(const char *homes, int status, json_t **result, struct sbx_error *err)
+{
+    if (status < 0) {
+        SBX_AUTO_JSON json_t *failure = sbx_error_to_json(err);
+        SBX_AUTO_JSON json_t *shown = sbx_hide_server_paths(failure, homes);
+        sbx_error_from_json(shown, err);
+    } else if (json_object_get(*result, "folder") || json_object_get(*result, "status")) {
+        SBX_AUTO_JSON json_t *reply = *result;
+        *result = sbx_hide_server_paths(reply, homes);
+    }
+}
+
 static int dispatch(void *context, struct sbx_call *call, json_t **result, struct sbx_error *err)
 {
     struct channel *self = context;
@@ -138,6 +153,7 @@ static int dispatch(void *context, struct sbx_call *call, json_t **result, struc
                  : sbx_fail(err, SBX_NO_CAPACITY, "a channel carries %d calls at once", MOST_CALLS);
     if (status == 0)
         status = answer_call(self, session, call, result, err);
+    hide_paths(self->request->api->homes, status, result, err);
     SBX_LOCKED(&self->mutex);
     self->calls--;
     return status;
@@ -192,7 +208,7 @@ static int send_audit(struct sbx_api_call *call, json_t **answer, struct sbx_err
 {
     (void)answer;
     SBX_AUTO_FREE char *run = sbx_run_folder(sbx_tenant_home(call->tenant), call->sandbox);
-    SBX_AUTO_FREE char *path = sbx_path_join(run, "audit.jsonl");
+    SBX_AUTO_FREE char *path = sbx_path_join(run, SBX_AUDIT_FILE);
     SBX_AUTO(sbx_file_unmap) struct sbx_mapping log = {0};
     if (sbx_file_map(path, &log, NULL) < 0)
         return sbx_fail(err, SBX_NOT_FOUND, "sandbox %s has no audit log any more", call->sandbox);

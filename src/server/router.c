@@ -6,6 +6,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "http/url.h"
+#include "sandbox/remote/server_paths.h"
 #include "server/checks.h"
 #include "server/gateway.h"
 #include "server/log.h"
@@ -69,8 +70,9 @@ int sbx_respond(struct sbx_api_call *call, const char *type, const void *data, s
 
 static void send_json(struct sbx_api_call *call, const json_t *answer)
 {
+    SBX_AUTO_JSON json_t *shown = sbx_hide_server_paths(answer, call->api->homes);
     SBX_AUTO_BUF struct sbx_buf text = {0};
-    sbx_buf_add_json(&text, answer, JSON_COMPACT);
+    sbx_buf_add_json(&text, shown, JSON_COMPACT);
     sbx_buf_add_char(&text, '\n');
     if (text.failed)
         call->status = statuses[SBX_INTERNAL];

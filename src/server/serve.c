@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "http/url.h"
 #include "policy/isolation.h"
+#include "sandbox/remote/server_paths.h"
 #include "sandbox/state.h"
 #include "server/descriptors.h"
 #include "server/gateway.h"
@@ -37,6 +38,7 @@ static void api_free(struct sbx_api **variable)
     json_decref(api->paths);
     json_decref(api->no_roots);
     free(api->routes);
+    free(api->homes);
 }
 
 static int check_options(const struct sbx_api *api, struct sbx_authority *at, struct sbx_error *err)
@@ -59,9 +61,8 @@ static int check_options(const struct sbx_api *api, struct sbx_authority *at, st
 }
 
 /* A second server would take the first one's operations for abandoned. */
-static int lock_home(const char *home, struct sbx_file_lock **lock, struct sbx_error *err)
+static int lock_folder(const char *folder, struct sbx_file_lock **lock, struct sbx_error *err)
 {
-    SBX_AUTO_FREE char *folder = sbx_server_folder(home);
     SBX_AUTO_FREE char *path = sbx_path_join(folder, "lock");
     if (sbx_make_folders(folder, err) < 0)
         return -1;
@@ -148,16 +149,18 @@ int sbx_serve(const struct sbx_context *context, const json_t *options, struct s
 {
     const char *home = sbx_config_text(context->config, SBX_SET_HOME);
     SBX_AUTO_FILE_LOCK struct sbx_file_lock *lock = NULL;
+    SBX_AUTO_FREE char *folder = sbx_server_folder(home);
     SBX_AUTO(api_free) struct sbx_api *api = malloc(sizeof *api);
     if (!api)
         return sbx_fail_memory(err);
     *api = (struct sbx_api){context->config, options, sbx_wall_clock(), .no_roots = json_array(),
                             .mcp.ledger = &sbx_server_ledger};
+    api->mcp.homes = api->homes = sbx_path_join(folder, SBX_TENANT_HOME_PREFIX);
     struct sbx_authority at;
-    if (!api->no_roots)
+    if (!api->no_roots || !api->homes)
         return sbx_fail_memory(err);
     if (check_options(api, &at, err) < 0 || sbx_gateway_configure(api, err) < 0 ||
-        lock_home(home, &lock, err) < 0 || check_is_out_of_sight(context->config, err) < 0 ||
+        lock_folder(folder, &lock, err) < 0 || check_is_out_of_sight(context->config, err) < 0 ||
         sbx_store_open(home, false, &api->store, err) < 0 || sbx_routes_make(api, err) < 0 ||
         sbx_recover(api, err) < 0 || run(api, &at, context->cancel, err) < 0)
         return -1;

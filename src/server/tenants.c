@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/path.h"
 #include "base/sha256.h"
 #include "base/text.h"
 #include "server/admission.h"
@@ -19,10 +18,8 @@ enum {
 /* Windows folds case and reserves some names, so the name alone cannot be a folder's. */
 static json_t *home_for(const struct sbx_api *api, const char *name)
 {
-    SBX_AUTO_FREE char *server = sbx_server_folder(sbx_config_text(api->config, SBX_SET_HOME));
-    SBX_AUTO_FREE char *own =
-        sbx_format("tenant-%s-%.8s", name, sbx_sha256(name, strlen(name)).text);
-    SBX_AUTO_FREE char *home = own ? sbx_path_join(server, own) : NULL;
+    SBX_AUTO_FREE char *home =
+        sbx_format("%s%s-%.8s", api->homes, name, sbx_sha256(name, strlen(name)).text);
     return json_string(home);
 }
 

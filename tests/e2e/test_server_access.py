@@ -8,6 +8,7 @@ import jsonschema
 import pytest
 
 from harness import ROOT, wait_until
+from remoting import channel
 from serving import Api, Server
 
 OPEN_TO_ANYONE = {"/healthz", "/readyz", "/metrics", "/v1/openapi.json", "/v1/tunnels/authorize"}
@@ -279,6 +280,27 @@ def test_a_caller_reaches_no_path_secret_or_privilege_of_the_server(server, admi
         api.refusal(404, "not_found", "POST", f"/v1/commands/{name}")
 
 
+def test_no_answer_says_where_the_server_keeps_its_state(server):
+    api = server.client("curious")
+    sandbox = api.create()
+    path, home = f"/v1/sandboxes/{sandbox}", server.home("curious")
+    assert api.inspect(sandbox)["folder"] == f"server:{home.name}/runs/{sandbox}"
+    call = {"name": "sandbox_inspect", "arguments": {}}
+    with channel(api, f"{path}/channel") as ask:
+        answers = [ask("attach"), ask("status")]
+    answers += [
+        api.exec(sandbox, "sh", "-c", "seq 100000 | tee long"),
+        api.perform(f"{path}/pull", guest_path="long"),
+        api.ok("GET", "/v1/sandboxes"),
+        api.ok("POST", "/v1/view/sandbox", {"sandbox": sandbox}),
+        api.ok("POST", "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}),
+    ]
+    assert str(server.sbx.home) not in str(api.ok("GET", f"{path}/audit"))
+    assert api.exec(sandbox, "echo", str(home))["stdout"] == f"{home}\n"
+    for answer in *answers, api.delete(sandbox):
+        assert f"server:{home.name}" in str(answer) and str(server.sbx.home) not in str(answer)
+
+
 def test_the_operators_own_presets_hand_out_no_secret(sbx):
     sbx.config.parent.mkdir(parents=True)
     sbx.config.write_text("default_presets: [mine]\npresets:\n  mine:\n    secret: [KEY]\n")
@@ -317,6 +339,17 @@ def test_quotas_count_what_is_live_by_any_route(sbx):
         assert "server's quota is 3" in second.refusal(503, "no_capacity", *order)
         sbx("stop", "--sandbox", sandboxes[0], env={"SBX_HOME": server.home("first")})
         assert first.finish(first.ok(*order))["state"] == "succeeded"
+
+
+def test_a_fork_that_is_refused_ends_no_process_of_its_parent(sbx):
+    with Server(sbx, "--tenant-sandboxes", 2) as server:
+        api = server.client()
+        parent = api.create(command=["sleep", "600"])
+        fork = f"/v1/sandboxes/{parent}/fork"
+        assert api.perform(fork, count=2)["error"]["code"] == "no_capacity"
+        assert api.perform(fork, ttl="2d")["error"]["code"] == "denied"
+        assert "sleep" in api.exec(parent, "sh", "-c", "cat /proc/*/comm")["stdout"]
+        assert api.perform(fork)["state"] == "succeeded"
 
 
 def test_a_quota_of_memory_needs_limits_and_adds_them_up(sbx):
