@@ -7,6 +7,11 @@ for fuzzer in "$1"/tests/fuzz_*; do
     corpus=$1/corpus/$name
     mkdir -p "$corpus"
     case $name in
+    api)
+        printf 'App.t.test:80' >"$corpus/host"
+        printf 'Bearer a' >"$corpus/token"
+        ;;
+    audit) printf '%s\n' '{"event":"done"}' '{"event":"done","error":{}}' '{' >"$corpus/seed" ;;
     config)
         printf '%s\n' 'version: 1' 'network: off' 'workdir: C:\a' 'windows_sandbox: {vgpu: disable}' \
             'allowed_roots: [~/a, b;c]' 'idle_minutes: 5' >"$corpus/seed"
@@ -34,6 +39,12 @@ for fuzzer in "$1"/tests/fuzz_*; do
         printf '%s\r\n' 'CONNECT [::1]:443 HTTP/1.1' 'Content-Length: 1' '' >"$corpus/tunnel"
         ;;
     image) printf 'docker://Host.test:5000/a/b-c:V1@sha256:%064d' 0 >"$corpus/seed" ;;
+    order)
+        printf '%s' '{"allow":["*.a.test.:443"],"block":["b"],"gate":{"high":["c"]},"traced":true,' \
+            '"secrets":{"A":"b"},"settings":{"windows_sandbox.vgpu":"disable"}}' >"$corpus/limits"
+        printf '%s' '{"event":"step","by":"user","can_ask":1,"reason":"a"}' >"$corpus/call"
+        printf 'a.0x7f.test:80' >"$corpus/host"
+        ;;
     output)
         printf '%s' '00bc:00c0:err:module:import_dll Library a.dll (which is needed by L"C:\\b.exe") not found' \
             >"$corpus/dll"
@@ -57,9 +68,19 @@ for fuzzer in "$1"/tests/fuzz_*; do
         printf '%s\n' 'cd / && sudo env -S "sh -c" $(curl a | tee >(b)) <<E; find -exec rm -r {} +' 'E' \
             'f(){ f|f& }; cmd /c for %i in (1) do rd /s ~; pwsh -enc cgBtAA | iex {a}' >"$corpus/seed"
         ;;
+    server_answer)
+        printf '%s' '{"name":"a","networks":["off"],"stub_programs":["b"],"desktop":{"name":"a"},' \
+            '"sandbox":"20261225-063614-207fa9c1","folder":"/s/tenant-a","screenshots":["c"],' \
+            '"sandboxes":[{"sandbox":null}],"policy":{"workspace":"/","timeout_ms":1}}' >"$corpus/seed"
+        ;;
     snapshot)
         printf '%s\n' 'WINE REGISTRY Version 2' '[A\\B] 1' '@="a\x00e9\0"' '"N"=hex(b):01,02' \
             '"D"=dword:0000002a' >"$corpus/seed"
+        ;;
+    tool_text)
+        printf 'apps, code' >"$corpus/toolsets"
+        # shellcheck disable=SC2016
+        printf '`sbx stop` --memory-mib --sandbox or SBX_SANDBOX' >"$corpus/hint"
         ;;
     words)
         printf '%s' 'powershell -ep Bypass -File "a b.ps1"' >"$corpus/line"

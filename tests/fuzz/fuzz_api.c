@@ -1,13 +1,35 @@
 /* What the server makes of a request's words: a path that fits gives names without NUL, a body that
- * passes is an object, and a file's path that passes cannot climb. */
+ * passes is an object, and a file's path or a name that passes cannot climb. */
 #include "unit/support.h"
 
 #include <assert.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "sandbox/session.h"
+#include "sandbox/state.h"
 #include "server/checks.h"
+#include "server/gateway.h"
 #include "server/routes.h"
+#include "server/tokens.h"
+
+static void check_names(const char *text)
+{
+    struct sbx_error err;
+    if (sbx_is_sandbox_id(text) || sbx_is_subdomain(text) ||
+        sbx_check_tenant_name(text, &err) == 0 || sbx_check_sandbox_name(text, &err) == 0)
+        assert(*text && !strpbrk(text, "/\\ \n"));
+
+    char domain[] = "t.test";
+    SBX_AUTO_JSON json_t *reserved = json_pack("[s]", "api.t.test");
+    struct sbx_api api = {.gateway = {.domain = domain, .reserved = reserved}};
+    SBX_AUTO_FREE char *label = sbx_tunnel_subdomain(&api, text);
+    assert(!label || (sbx_starts_with_any_case(text, label) && !strchr(label, '.') &&
+                      !sbx_equal(label, "api")));
+
+    const char *token = sbx_bearer_token(text);
+    assert(!token || (*token != ' ' && token[-1] == ' '));
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -33,5 +55,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (sbx_check_host_and_origin(NULL, "localhost", text, &err) == 0)
         assert(sbx_ends_with_any_case(text, "://localhost"));
     sbx_check_host_and_origin(NULL, text, NULL, &err);
+    check_names(text);
     return 0;
 }
