@@ -7,9 +7,17 @@ for fuzzer in "$1"/tests/fuzz_*; do
     corpus=$1/corpus/$name
     mkdir -p "$corpus"
     case $name in
+    arguments)
+        printf '%s\0' exec --env A=b --timeout 1.5 --no-cmd -- a '"b c' >"$corpus/argv"
+        printf '%s\0' exec echo a >"$corpus/line"
+        printf '%s\0' ui set --name a --value $'b\n' >"$corpus/ui"
+        printf '%s\0' click 1 2 --to 3,4 >"$corpus/click"
+        printf '%s\0' type --keys -- '-^a' >"$corpus/type"
+        printf '%s\0' create '{"env":{"A":"b"},"exposures":["80:a",{"port":1}],"ttl":1.5}' >"$corpus/json"
+        ;;
     config)
         printf '%s\n' 'version: 1' 'network: off' 'workdir: C:\a' 'windows_sandbox: {vgpu: disable}' \
-            'allowed_roots: [~/a, b;c]' 'idle_minutes: 5' >"$corpus/seed"
+            'allowed_roots: [~/a, b;c]' 'idle_minutes: 5' 'presets: {a: {use: [offline], pids: 9}}' >"$corpus/seed"
         ;;
     event)
         printf '%s' '<Event><System><Provider Name="P"/><EventID>1</EventID><Execution ProcessID="4"/>' \
@@ -34,6 +42,7 @@ for fuzzer in "$1"/tests/fuzz_*; do
         printf '%s\r\n' 'CONNECT [::1]:443 HTTP/1.1' 'Content-Length: 1' '' >"$corpus/tunnel"
         ;;
     image) printf 'docker://Host.test:5000/a/b-c:V1@sha256:%064d' 0 >"$corpus/seed" ;;
+    mask) printf 'ab\na\0aba\0xababa ab\r\na' >"$corpus/seed" ;;
     output)
         printf '%s' '00bc:00c0:err:module:import_dll Library a.dll (which is needed by L"C:\\b.exe") not found' \
             >"$corpus/dll"
@@ -47,6 +56,12 @@ for fuzzer in "$1"/tests/fuzz_*; do
             '"labels":{"a":"b"},"items":[{"spec":{"egress":[1],"podSelector":{"matchLabels":{},' \
             '"matchExpressions":[{"key":"a","operator":"In","values":["b"]}]}}}]}' >"$corpus/seed"
         ;;
+    policy)
+        printf '%s\n' '--preset node-dev --rw src --inject Makefile:~/a --pids 9 --env A=b --deny **/a' \
+            '--ro src --pids 5 --deny b --preset git-only' 'confidential network' >"$corpus/files"
+        printf '%s\n' '--network allowlist --allow *.a.test --block b.test --publish 80:81' \
+            '--allow c.a.test:443 --publish 80' 'https://A.test:1/b/' >"$corpus/hosts"
+        ;;
     records)
         printf '%s\n' '{"event":"exec","number":1,"time":"2024-02-29T18:56:48.700Z","request":{"argv":["a"]}}' \
             '{"event":"done","number":1,"method":"exec","exit_code":1,"duration_ms":5}' >"$corpus/log"
@@ -56,6 +71,10 @@ for fuzzer in "$1"/tests/fuzz_*; do
         # shellcheck disable=SC2016
         printf '%s\n' 'cd / && sudo env -S "sh -c" $(curl a | tee >(b)) <<E; find -exec rm -r {} +' 'E' \
             'f(){ f|f& }; cmd /c for %i in (1) do rd /s ~; pwsh -enc cgBtAA | iex {a}' >"$corpus/seed"
+        ;;
+    script)
+        printf '%s\n' '# a' 'ui wait --name "a ""b" --gone' 'exec --escapes echo "a\n" b' \
+            'run a.exe --args -b --wait 5ms' 'job --publish 80:0 -- a' >"$corpus/seed"
         ;;
     snapshot)
         printf '%s\n' 'WINE REGISTRY Version 2' '[A\\B] 1' '@="a\x00e9\0"' '"N"=hex(b):01,02' \

@@ -1,16 +1,28 @@
-/* A line of a .sbx file. */
+/* The lines of a .sbx file, or of a batch's. They are only checked. */
 #include "base/text.h"
 #include "ops/script.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void check_line(const char *line, enum sbx_audience audience)
 {
-    SBX_AUTO_BUF struct sbx_buf line = {0};
     const struct sbx_op *op = NULL;
     SBX_AUTO_JSON json_t *given = NULL;
     SBX_AUTO_JSON json_t *args = NULL;
     struct sbx_error err;
-    if (sbx_decode_text(data, size, &line, &err) == 0 &&
-        sbx_script_parse_line(line.data, &op, &given, &err) == 0)
-        sbx_op_validate(op, &(struct sbx_context){.audience = SBX_FOR_TEST}, given, &args, &err);
+    if (sbx_script_parse_line(line, &op, &given, &err) == 0)
+        sbx_op_validate(op, &(struct sbx_context){.audience = audience}, given, &args, &err);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    SBX_AUTO_BUF struct sbx_buf text = {0};
+    if (sbx_decode_text(data, size, &text, &(struct sbx_error){0}) < 0)
+        return 0;
+    for (char *rest = text.data; rest;) {
+        const char *line = sbx_script_take_line(&rest);
+        if (!line)
+            continue;
+        check_line(line, SBX_FOR_TEST);
+        check_line(line, SBX_FOR_LOCAL);
+    }
     return 0;
 }
