@@ -58,9 +58,7 @@ static void use_slashes(json_t *path)
     SBX_AUTO_FREE char *text = sbx_copy(json_string_value(path));
     if (!text || sbx_names_guest_file(text))
         return;
-    for (char *c = text; (c = strchr(c, '\\'));)
-        *c = sbx_path_separators[0];
-    json_string_set(path, text);
+    json_string_set(path, sbx_replace_all(text, '\\', sbx_path_separators[0]));
 }
 
 static void anchor_paths(const struct sbx_batch_file *file, struct sbx_batch_line *line)

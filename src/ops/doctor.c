@@ -17,16 +17,9 @@ static const struct sbx_param selftest = {
     "Then run the samples through every feature, and write a report to attach to a bug",
     {SBX_BOOL}};
 
-/* Tries the nearest folder that exists, so that nothing stays behind. */
 static void check_folder(json_t *checks, const char *name, const char *path, const char *variable)
 {
-    SBX_AUTO_FREE char *folder = sbx_copy(path);
-    for (int depth = 0; folder && !sbx_exists(folder) && depth < 1000; depth++) {
-        SBX_AUTO_FREE char *child = SBX_TAKE(folder);
-        folder = sbx_path_parent(child);
-    }
-    SBX_AUTO_FREE char *trial_name = sbx_format(".sbx-doctor-%08x", (unsigned)sbx_random());
-    SBX_AUTO_FREE char *trial = sbx_path_join(folder, trial_name);
+    SBX_AUTO_FREE char *trial = sbx_trial_folder_near(path);
     SBX_AUTO_FREE char *remedy = sbx_format("set %s to a folder that you can write in", variable);
     struct sbx_error err;
     if (sbx_make_folder(trial, &err) == 0 && sbx_remove_tree(trial, &err) == 0)

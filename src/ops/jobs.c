@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "flow/carry.h"
+#include "ops/argv.h"
 #include "ops/changes.h"
 #include "ops/policy.h"
 #include "ops/remote.h"
@@ -37,7 +38,8 @@ static const struct sbx_param keep_on_failure = {
 
 #define COMMON_PARAMS                                                                   \
     SBX_POLICY_PARAMS, &sbx_param_image, &sbx_param_from, &sbx_param_backend, &network, \
-        &sbx_param_offline, &sbx_param_allow, &sbx_param_block, &sbx_param_publish
+        &sbx_param_offline, &sbx_param_allow, &sbx_param_block, &sbx_param_publish,     \
+        SBX_WINDOWS_SANDBOX_PARAMS
 
 static int check_image_is_taken(const struct sbx_backend *backend, const json_t *args,
                                 struct sbx_error *err)
@@ -47,6 +49,18 @@ static int check_image_is_taken(const struct sbx_backend *backend, const json_t 
         return sbx_hint(err, "that takes the linux backend, here or on a server");
     }
     return 0;
+}
+
+/* The first --windows-sandbox-* flag that describes the machine; `networking` is the network's. */
+static char *find_machine_flag(const json_t *args)
+{
+    for (size_t i = 0; i < SBX_COUNT(sbx_params_windows_sandbox); i++) {
+        const struct sbx_param *param = &sbx_params_windows_sandbox[i];
+        if (json_object_get(args, param->name) &&
+            !sbx_equal(param->name, "windows_sandbox_networking"))
+            return sbx_param_label(param);
+    }
+    return NULL;
 }
 
 /* The workspace need not be the current folder, and what its repository forbids holds too. */
@@ -130,6 +144,11 @@ static int boot(const struct sbx_context *caller, const json_t *args, bool lasts
                    : sbx_session_boot(context, plan, out, err);
     if (sbx_plan_for_commands(context, backend, args, policy, &plan, err) < 0)
         return -1;
+    SBX_AUTO_FREE char *unused_flag = backend->takes_policy ? find_machine_flag(args) : NULL;
+    if (unused_flag)
+        sbx_json_append(plan, "notes",
+                        sbx_json_format("%s has no effect on the %s backend, which has no desktop.",
+                                        unused_flag, backend->name));
     if (lasts && sbx_backend_mounts_workspace(backend))
         sbx_admit_later_files(plan);
     return boot_with_files(context, backend, plan, out, err);
@@ -209,6 +228,16 @@ static int create(const struct sbx_request *request, json_t **result, struct sbx
     return sbx_json_give(json_incref(session->status), result, err);
 }
 
+static int check_create(const json_t *args, struct sbx_error *err)
+{
+    SBX_AUTO_FREE char *flag = json_object_get(args, "parent") ? find_machine_flag(args) : NULL;
+    if (!flag)
+        return sbx_check_exposures(args, err);
+    sbx_fail(err, SBX_INVALID_REQUEST, "a child's machine is like its parent's, so it takes no %s",
+             flag);
+    return sbx_hint(err, "give that to the parent");
+}
+
 static void render_created(const json_t *result, struct sbx_buf *out)
 {
     sbx_op_status.render(result, out);
@@ -227,7 +256,7 @@ const struct sbx_op sbx_op_create = {
                          &sbx_param_exposures, SBX_SPEC_PARAMS, COMMON_PARAMS, &sbx_param_no_gpu,
                          &sbx_param_minimized, &sbx_param_queue, &sbx_param_no_wait),
     .audience = SBX_FOR_AGENTS,
-    .check = sbx_check_exposures,
+    .check = check_create,
     .run = create,
     .render = render_created,
     .tools = SBX_TOOLS({"create", SBX_TOOLSET_CODE, SBX_MAY_TAKE_LONG | SBX_NAMES_OPERATION,
@@ -308,10 +337,11 @@ static int fail_to_carry_back(const struct sbx_request *request, struct sbx_erro
 static int job(const struct sbx_request *request, json_t **result, struct sbx_error *err)
 {
     int64_t began = sbx_now();
-    SBX_AUTO_JSON json_t *args = json_copy((json_t *)request->args);
+    SBX_AUTO_JSON json_t *args = NULL;
     SBX_AUTO_SESSION struct sbx_session *session = NULL;
     SBX_AUTO_JSON json_t *outcome = NULL;
-    if (choose_workspace(request->context, args, err) < 0 ||
+    if (sbx_spec_to_options(request->args, &args, err) < 0 ||
+        choose_workspace(request->context, args, err) < 0 ||
         sbx_checkpoint_fill_in(request->context, args, err) < 0 ||
         boot(request->context, args, sbx_json_bool(args, "keep"), &session, err) < 0)
         return -1;

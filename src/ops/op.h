@@ -15,7 +15,8 @@ enum sbx_param_trait {
     SBX_COMMAND_WORDS = 32, /* the rest of the command line, joined */
     SBX_AFTER_DASHES = 64,  /* the rest of the command line after `--`, as an array */
     SBX_MAY_BE_EMPTY = 128,
-    SBX_OR_NUMBER = 256, /* text that JSON may also give as an integer */
+    SBX_OR_NUMBER = 256,     /* text that JSON may also give as an integer */
+    SBX_HOME_AS_TILDE = 512, /* in a host path of the user's, even where no shell has expanded it */
 };
 
 /* The local user may always use an operation or a parameter; `audience` names who else may. */
@@ -28,6 +29,7 @@ struct sbx_param {
     unsigned audience;
     const char *fallback;   /* the default, as a user would type it */
     const char *other_name; /* accepted too */
+    const char *json_name;  /* likewise, but not as a flag */
     /* Set if a value is an object: this one's arguments. As text, they are joined by colons. */
     const struct sbx_op *shape;
 };

@@ -1,5 +1,6 @@
 /* Parameters that several operations take. */
 #include "ops/table.h"
+#include "policy/presets.h"
 
 const struct sbx_param sbx_param_sandbox = {"sandbox", "ID|NAME",
                                             "Which sandbox; not needed while only one is running",
@@ -47,7 +48,7 @@ const struct sbx_param sbx_param_memory = {
     "memory",
     "MB",
     "Limit its memory to this many MB; an error where that cannot be enforced",
-    {SBX_INTEGER, .least = 1, .most = 1 << 24},
+    {SBX_INTEGER, SBX_MEMORY_MIB_RANGE},
     .audience = SBX_FOR_AGENTS,
     .other_name = "memoryMB"};
 const struct sbx_param sbx_param_no_gpu = {"no_gpu",
@@ -70,7 +71,7 @@ const struct sbx_param sbx_param_queue = {"queue",
 const struct sbx_param sbx_params_windows_sandbox[] = {
     {"windows_sandbox_workdir"},
     {"windows_sandbox_temp_root"},
-    {"windows_sandbox_memory_mb", .type = {SBX_INTEGER, .least = 1, .most = 1 << 24}},
+    {"windows_sandbox_memory_mb", .type = {SBX_INTEGER, SBX_MEMORY_MIB_RANGE}},
     {"windows_sandbox_networking", .type = {SBX_CHOICE, sbx_switch_choices}},
     {"windows_sandbox_vgpu", .type = {SBX_CHOICE, sbx_switch_choices}},
     {"windows_sandbox_clipboard", .type = {SBX_CHOICE, sbx_switch_choices}},

@@ -145,9 +145,7 @@ static bool holds(const json_t *actual, json_t *expected)
 
 int sbx_check_result(const json_t *result, const char *expected, struct sbx_error *err)
 {
-    SBX_AUTO_FREE char *text = sbx_copy(expected);
-    for (char *quote = text; quote && (quote = strchr(quote, '\''));)
-        *quote = '"';
+    SBX_AUTO_FREE char *text = sbx_replace_all(sbx_copy(expected), '\'', '"');
     SBX_AUTO_JSON json_t *wanted = text ? json_loads(text, 0, NULL) : NULL;
     const char *key = NULL;
     json_t *value = NULL;

@@ -1,5 +1,6 @@
 #include "ops/spec.h"
 
+#include "base/text.h"
 #include "ops/table.h"
 #include "policy/isolation.h"
 
@@ -42,6 +43,16 @@ const struct sbx_param sbx_params_spec[] = {
      .traits = SBX_REPEATED, .audience = SBX_FOR_AGENTS, .other_name = "anti_affinity_key"},
 };
 
+/* Presets and parents judge `network`, so the switch must not get past them under its own name. */
+static void name_network(json_t *options)
+{
+    const char *networking = sbx_json_string(options, "windows_sandbox_networking");
+    if (!networking || sbx_equal(networking, "default") || json_object_get(options, "network") ||
+        sbx_json_bool(options, "offline"))
+        return;
+    sbx_json_set_text(options, "network", sbx_equal(networking, "enable") ? "on" : "off");
+}
+
 int sbx_spec_to_options(const json_t *args, json_t **out, struct sbx_error *err)
 {
     SBX_AUTO_JSON json_t *options = json_deep_copy(args);
@@ -56,5 +67,6 @@ int sbx_spec_to_options(const json_t *args, json_t **out, struct sbx_error *err)
     json_t *label = NULL;
     json_array_foreach(json_object_get(args, "labels"), index, label)
         sbx_json_append(options, "label", json_incref(label));
+    name_network(options);
     return sbx_json_give(SBX_TAKE(options), out, err);
 }

@@ -44,12 +44,13 @@ extern const struct sbx_param sbx_param_network, sbx_param_offline, sbx_param_me
 #define SBX_MACHINE_PARAMS &sbx_param_network, SBX_MACHINE_PARAMS_BUT_NETWORK
 #define SBX_MACHINE_PARAMS_BUT_NETWORK                                                             \
     &sbx_param_backend, &sbx_param_offline, &sbx_param_allow, &sbx_param_block, &sbx_param_memory, \
-        &sbx_param_no_gpu, &sbx_param_minimized, &sbx_param_queue, sbx_params_windows_sandbox,     \
-        sbx_params_windows_sandbox + 1, sbx_params_windows_sandbox + 2,                            \
-        sbx_params_windows_sandbox + 3, sbx_params_windows_sandbox + 4,                            \
-        sbx_params_windows_sandbox + 5, sbx_params_windows_sandbox + 6,                            \
-        sbx_params_windows_sandbox + 7, sbx_params_windows_sandbox + 8,                            \
-        sbx_params_windows_sandbox + 9, sbx_params_windows_sandbox + 10,                           \
+        &sbx_param_no_gpu, &sbx_param_minimized, &sbx_param_queue, SBX_WINDOWS_SANDBOX_PARAMS
+#define SBX_WINDOWS_SANDBOX_PARAMS                                                              \
+    sbx_params_windows_sandbox, sbx_params_windows_sandbox + 1, sbx_params_windows_sandbox + 2, \
+        sbx_params_windows_sandbox + 3, sbx_params_windows_sandbox + 4,                         \
+        sbx_params_windows_sandbox + 5, sbx_params_windows_sandbox + 6,                         \
+        sbx_params_windows_sandbox + 7, sbx_params_windows_sandbox + 8,                         \
+        sbx_params_windows_sandbox + 9, sbx_params_windows_sandbox + 10,                        \
         sbx_params_windows_sandbox + 11
 
 /* The sandbox that the request means, which the caller closes. */

@@ -6,10 +6,9 @@
 #include "base/text.h"
 #include "ops/table.h"
 
-/* On the file system where real runs go, which decides whether they get an overlay. */
-static char *new_folder_near(const char *home)
+char *sbx_trial_folder_near(const char *path)
 {
-    SBX_AUTO_FREE char *folder = sbx_copy(home);
+    SBX_AUTO_FREE char *folder = sbx_copy(path);
     while (folder && !sbx_exists(folder) && *sbx_path_name(folder)) {
         SBX_AUTO_FREE char *child = SBX_TAKE(folder);
         folder = sbx_path_parent(child);
@@ -47,7 +46,9 @@ static int run_trial(const struct sbx_context *context, const struct sbx_backend
 void sbx_check_trial_job(const struct sbx_context *context, const struct sbx_backend *backend,
                          json_t *checks)
 {
-    SBX_AUTO_FREE char *folder = new_folder_near(sbx_config_text(context->config, SBX_SET_HOME));
+    /* On the file system where real runs go, which decides whether they get an overlay. */
+    SBX_AUTO_FREE char *folder =
+        sbx_trial_folder_near(sbx_config_text(context->config, SBX_SET_HOME));
     SBX_AUTO_JSON json_t *result = NULL;
     struct sbx_error err;
     int status = run_trial(context, backend, folder, &result, &err);

@@ -28,9 +28,12 @@ static int check_host_input(const struct sbx_param *param, const struct sbx_cont
         return 0;
     /* A test file is the same on every host, so its backslashes separate. */
     SBX_AUTO_FREE char *portable = sbx_copy(given);
-    for (char *c = portable; c && *c && context->audience == SBX_FOR_TEST; c++)
-        *c = (char)(*c == '\\' ? '/' : *c);
-    SBX_AUTO_FREE char *path = context->base_folder && !sbx_path_is_absolute(given)
+    if (context->audience == SBX_FOR_TEST)
+        sbx_replace_all(portable, '\\', '/');
+    bool is_at_home =
+        param->traits & SBX_HOME_AS_TILDE && context->audience == SBX_FOR_LOCAL && *given == '~';
+    SBX_AUTO_FREE char *path = is_at_home ? sbx_host_path(given, context->base_folder)
+                               : context->base_folder && !sbx_path_is_absolute(given)
                                    ? sbx_path_join(context->base_folder, portable)
                                    : SBX_TAKE(portable);
     if (!path)
@@ -130,7 +133,8 @@ static int find_param(const struct sbx_op *op, const struct sbx_context *context
         bool is_open = sbx_is_open_to((*param)->audience, context->audience);
         if (is_open)
             sbx_suggest(&suggestion, (*param)->name);
-        if (!sbx_equal(name, (*param)->name) && !sbx_equal(name, (*param)->other_name))
+        if (!sbx_equal(name, (*param)->name) && !sbx_equal(name, (*param)->other_name) &&
+            !sbx_equal(name, (*param)->json_name))
             continue;
         SBX_AUTO_FREE char *label = label_of(*param, context);
         *out = *param;

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "policy/config_file.h"
 #include "policy/presets.h"
+#include "policy/roots.h"
 #include "policy/servers.h"
 
 enum {
@@ -68,11 +69,7 @@ void sbx_config_set(struct sbx_config *config, enum sbx_setting_id id, json_t *v
 /* A relative path is taken from `base`. */
 static int read_path(const char *text, const char *base, json_t **out, struct sbx_error *err)
 {
-    SBX_AUTO_FREE char *home = sbx_known_folder(SBX_FOLDER_HOME);
-    bool from_home = text[0] == '~' && (!text[1] || strchr(sbx_path_separators, text[1]));
-    SBX_AUTO_FREE char *path = from_home ? sbx_path_join(home, text + (text[1] ? 2 : 1))
-                               : sbx_path_is_absolute(text) ? sbx_copy(text)
-                                                            : sbx_path_join(base, text);
+    SBX_AUTO_FREE char *path = sbx_host_path(text, base);
     if (!path || !*text)
         return sbx_fail(err, SBX_INVALID_REQUEST, "expected a path, not \"%s\"", text);
     return sbx_value_from_text(&(struct sbx_type){SBX_TEXT}, path, out, err);
@@ -159,14 +156,18 @@ static int deny_from_repository(struct sbx_config *config, const json_t *entries
         SBX_AUTO_JSON json_t *item = strchr(text, '*') ? json_incref(entry) : NULL;
         if (!item && read_path(text, base, &item, err) < 0)
             return -1;
-        bool is_known = false;
-        for (size_t i = 0; i < json_array_size(known); i++)
-            is_known |= json_equal(json_array_get(known, i), item);
-        if (!is_known && json_array_append(all, item) < 0)
+        if (!sbx_json_holds(known, item) && json_array_append(all, item) < 0)
             return sbx_fail_memory(err);
     }
     sbx_config_set(config, SBX_SET_DENY, SBX_TAKE(all));
     return 0;
+}
+
+static bool is_set_by_variable(enum sbx_setting_id id)
+{
+    SBX_AUTO_FREE char *name = sbx_setting_variable(&sbx_settings[id]);
+    SBX_AUTO_FREE char *text = name ? sbx_environment(name) : NULL;
+    return text;
 }
 
 /* Takes `value`. */
@@ -179,6 +180,8 @@ static int apply_from_repository(struct sbx_config *config, enum sbx_setting_id 
     if (sbx_settings[id].tightest &&
         !sbx_equal(json_string_value(value), sbx_settings[id].tightest))
         return fail_untrusted(err);
+    if (id == SBX_SET_WORKDIR && is_set_by_variable(id)) /* which outranks the repository */
+        return 0;
     if (id == SBX_SET_DENY)
         return deny_from_repository(config, value, base, err);
     if (only_tightens(id))
@@ -259,8 +262,7 @@ int sbx_config_read_file(struct sbx_config *config, const char *path, enum sbx_t
         if (!key)
             return sbx_fail_memory(err);
         sbx_to_lower(key);
-        for (char *dash = key; (dash = strchr(dash, '-'));)
-            *dash = '_';
+        sbx_replace_all(key, '-', '_');
         const json_t *value = json_object_get(entry, "value");
         if ((sbx_starts_with(key, presets_section)
                  ? apply_preset(config, sbx_json_text(entry, "key"), value, trust, err)
@@ -398,14 +400,11 @@ int sbx_config_load(struct sbx_config *config, struct sbx_error *err)
     SBX_AUTO_FREE char *folder = sbx_known_folder(SBX_FOLDER_CONFIG);
     SBX_AUTO_FREE char *user_file = sbx_path_join(folder, "config.yaml");
 
-    SBX_AUTO_FREE char *workdir = sbx_environment("SBX_WINDOWS_SANDBOX_WORKDIR");
     if (sbx_config_read_file(config, user_file, SBX_TRUST_USER, err) < 0 ||
         read_environment(config, current, err) < 0 ||
         sbx_config_read_repository(config, current, err) < 0 ||
         sbx_choose_default_server(config, err) < 0)
         return -1;
-    if (workdir) /* the user's variable outranks the repository */
-        sbx_config_set(config, SBX_SET_WORKDIR, json_string(workdir));
     if (default_to_folder(config, SBX_SET_HOME, SBX_FOLDER_STATE, err) < 0)
         return -1;
     return default_to_folder(config, SBX_SET_CACHE, SBX_FOLDER_CACHE, err);

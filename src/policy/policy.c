@@ -9,6 +9,7 @@
 #include "policy/mask.h"
 #include "policy/presets.h"
 #include "policy/risk.h"
+#include "policy/roots.h"
 
 static const char anywhere[] = "**/";
 
@@ -82,20 +83,9 @@ static int check_contradictions(const json_t *rules, const json_t *options, stru
     return sbx_hint(err, "leave out that option, or use other presets");
 }
 
-/* ~ is the host's home folder. */
-static char *absolute_path(const char *text, const char *base)
-{
-    if (text[0] == '~' && (!text[1] || strchr(sbx_path_separators, text[1]))) {
-        SBX_AUTO_FREE char *home = sbx_known_folder(SBX_FOLDER_HOME);
-        return sbx_path_join(home, text + (text[1] ? 2 : 1));
-    }
-    return base && !sbx_path_is_absolute(text) ? sbx_path_join(base, text)
-                                               : sbx_path_absolute(text);
-}
-
 static int resolve(const char *text, const char *base, char **out, struct sbx_error *err)
 {
-    SBX_AUTO_FREE char *path = absolute_path(text, base);
+    SBX_AUTO_FREE char *path = sbx_host_path(text, base);
     if (sbx_path_resolve(path, out, err) < 0)
         return -1;
     return sbx_utf8_valid(*out, strlen(*out))
@@ -129,7 +119,7 @@ static int read_denied(json_t *policy, const char *key, const char *text, const 
         sbx_json_append(policy, "deny_names", json_string(name));
         return 0;
     }
-    SBX_AUTO_FREE char *path = absolute_path(text, base);
+    SBX_AUTO_FREE char *path = sbx_host_path(text, base);
     if (sbx_exists(path))
         return read_shown(policy, key, text, base, err);
     sbx_json_append(policy, key, json_string(path));
@@ -256,10 +246,7 @@ static void read_values(json_t *policy, const json_t *rules, const json_t *optio
         json_object_set(policy, keys[i], flag ? flag : json_object_get(rules, keys[i]));
     }
     json_t *tools = json_object_get(rules, "tools");
-    bool wants_all = false;
-    for (size_t i = 0; i < json_array_size(tools); i++)
-        wants_all |= sbx_equal(json_string_value(json_array_get(tools, i)), "*");
-    if (tools && !wants_all) {
+    if (tools && !sbx_json_holds_text(tools, "*")) {
         json_object_set(policy, "tools", tools);
         sbx_json_set_bool(policy, "tools_alone", sbx_json_bool(rules, "tools_alone"));
     }
@@ -308,6 +295,22 @@ static int check_stays_read_only(const json_t *rules, const json_t *policy, stru
     return 0;
 }
 
+/* The request's own come last. Those before them are from presets, which the user wrote down. */
+static int check_injected_lie_in_roots(const struct sbx_policy_request *request,
+                                       const json_t *policy, struct sbx_error *err)
+{
+    const json_t *files = json_object_get(policy, "inject");
+    size_t own = json_array_size(json_object_get(request->options, "inject"));
+    for (size_t i = json_array_size(files) - own; i < json_array_size(files); i++) {
+        const char *path = sbx_json_text(json_array_get(files, i), "from");
+        if (sbx_roots_allow(request->roots, path))
+            continue;
+        sbx_fail(err, SBX_DENIED, "inject: %s is outside the allowed roots", path);
+        return sbx_hint(err, "add its folder to SANDBOX_MCP_ALLOWED_ROOTS");
+    }
+    return 0;
+}
+
 static json_t *gate_settings(const struct sbx_config *config)
 {
     json_t *gate = json_pack("{s:O*}", "timeout_ms", config->values[SBX_SET_APPROVAL_TIMEOUT]);
@@ -342,6 +345,7 @@ int sbx_policy_resolve(const struct sbx_policy_request *request, json_t **out,
     if (read_lists(policy, settings, project, err) < 0 ||
         read_lists(policy, rules, project, err) < 0 ||
         read_lists(policy, request->options, request->base_folder, err) < 0 ||
+        check_injected_lie_in_roots(request, policy, err) < 0 ||
         check_stays_read_only(rules, policy, err) < 0)
         return -1;
     *out = SBX_TAKE(policy);

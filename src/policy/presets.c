@@ -27,10 +27,10 @@ const struct sbx_rule sbx_rules[] = {
     {"network", SBX_LARGEST, .type = {SBX_CHOICE, sbx_network_choices}},
     {"offline", SBX_LARGEST, .type = {SBX_BOOL}},
     {"timeout", SBX_LARGEST, .type = {SBX_DURATION}},
-    {"cpu_millis", SBX_SMALLEST, .type = {SBX_INTEGER, .least = 10, .most = 1 << 20}},
-    {"memory_mib", SBX_SMALLEST, .type = {SBX_INTEGER, .least = 1, .most = 1 << 24}},
-    {"disk_mib", SBX_SMALLEST, .type = {SBX_INTEGER, .least = 1, .most = 1 << 30}},
-    {"pids", SBX_SMALLEST, .type = {SBX_INTEGER, .least = 1, .most = 1 << 22}},
+    {"cpu_millis", SBX_SMALLEST, .type = {SBX_INTEGER, SBX_CPU_MILLIS_RANGE}},
+    {"memory_mib", SBX_SMALLEST, .type = {SBX_INTEGER, SBX_MEMORY_MIB_RANGE}},
+    {"disk_mib", SBX_SMALLEST, .type = {SBX_INTEGER, SBX_DISK_MIB_RANGE}},
+    {"pids", SBX_SMALLEST, .type = {SBX_INTEGER, SBX_PIDS_RANGE}},
     {NULL},
 };
 
@@ -61,11 +61,9 @@ static const struct {
 
 static int find_rule(const char *key, const struct sbx_rule **out, struct sbx_error *err)
 {
-    SBX_AUTO_FREE char *plain = sbx_copy(key);
+    SBX_AUTO_FREE char *plain = sbx_replace_all(sbx_copy(key), '-', '_');
     if (!plain)
         return sbx_fail_memory(err);
-    for (char *dash = plain; (dash = strchr(dash, '-'));)
-        *dash = '_';
     struct sbx_suggestion suggestion = {plain};
     for (*out = sbx_rules; (*out)->key; (*out)++) {
         if (sbx_equal_any_case(plain, (*out)->key))
@@ -192,13 +190,12 @@ static int add_presets(json_t *all, const json_t *names, json_t *rules, struct s
         if (!name)
             return sbx_fail_memory(err);
         sbx_to_lower(name);
-        SBX_AUTO_JSON json_t *listed = json_string(name);
         const json_t *preset = json_object_get(all, name);
         if (!preset)
             return fail_unknown(all, name, err);
-        if (sbx_json_holds(json_object_get(rules, "presets"), listed))
+        if (sbx_json_holds_text(json_object_get(rules, "presets"), name))
             continue;
-        sbx_json_append(rules, "presets", json_incref(listed));
+        sbx_json_append(rules, "presets", json_string(name));
         if (add_presets(all, json_object_get(preset, "use"), rules, err) < 0)
             return sbx_fail_within(err, "the preset %s", name);
         merge_rules(rules, preset);

@@ -3,6 +3,12 @@
 
 #include "policy/value.h"
 
+/* What a limit's type takes, in a preset and as a flag. */
+#define SBX_CPU_MILLIS_RANGE .least = 10, .most = 1 << 20
+#define SBX_MEMORY_MIB_RANGE .least = 1, .most = 1 << 24
+#define SBX_DISK_MIB_RANGE .least = 1, .most = 1 << 30
+#define SBX_PIDS_RANGE .least = 1, .most = 1 << 22
+
 enum sbx_rule_merge {
     SBX_JOIN,     /* a list */
     SBX_SMALLEST, /* of numbers, or the earliest of choices */

@@ -45,11 +45,8 @@ static void advance(struct sbx_step *step, size_t words)
 static void note_program(json_t *programs, const char *word)
 {
     if (!*word || strchr(word, '$') || strlen(word) > LONGEST_PROGRAM ||
-        json_array_size(programs) == MOST_PROGRAMS)
+        json_array_size(programs) == MOST_PROGRAMS || sbx_json_holds_text(programs, word))
         return;
-    for (size_t i = 0; i < json_array_size(programs); i++)
-        if (sbx_equal(json_string_value(json_array_get(programs, i)), word))
-            return;
     json_array_append_new(programs, sbx_json_from_text(word));
 }
 

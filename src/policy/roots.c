@@ -1,7 +1,20 @@
 #include "policy/roots.h"
 
+#include <string.h>
+
 #include "base/path.h"
+#include "base/system.h"
 #include "base/text.h"
+
+char *sbx_host_path(const char *text, const char *base)
+{
+    if (text[0] == '~' && (!text[1] || strchr(sbx_path_separators, text[1]))) {
+        SBX_AUTO_FREE char *home = sbx_known_folder(SBX_FOLDER_HOME);
+        return sbx_path_join(home, text + (text[1] ? 2 : 1));
+    }
+    return base && !sbx_path_is_absolute(text) ? sbx_path_join(base, text)
+                                               : sbx_path_absolute(text);
+}
 
 static char *resolve_nearest(const char *path)
 {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "policy/network.h"
+#include "policy/presets.h"
 
 const struct sbx_choice sbx_switch_choices[] = {
     {"enable"},
@@ -125,7 +126,7 @@ const struct sbx_setting sbx_settings[SBX_SETTINGS] = {
                            .shape = SBX_HOST_PATH},
     [SBX_SET_MEMORY_MB] = {"windows_sandbox.memory_mb",
                            "The guest's memory",
-                           {SBX_INTEGER, .least = 1, .most = 1 << 24}},
+                           {SBX_INTEGER, SBX_MEMORY_MIB_RANGE}},
     [SBX_SET_CLIPBOARD] = {"windows_sandbox.clipboard",
                            "Share the clipboard",
                            {SBX_CHOICE, sbx_switch_choices},

@@ -63,6 +63,13 @@ def test_every_row_is_whole(sbx, project):
     assert "did you mean codex?" in sbx("agent", "run", "codx", status=125).stderr
 
 
+def test_all_that_decides_isolation_can_be_declared(sbx, project):
+    words = ["agent", "run", "--json", "codex", "--generated-code"]
+    sbx(*words, "--offline", cwd=project, status=127)
+    refusal = sbx(*words, "--offline", "--needs-secrets", cwd=project, status=125).stdout
+    assert "generated_code needs_secrets" in refusal
+
+
 def test_it_gets_its_task_hosts_secrets_and_limits(sbx, project):
     words = ["claude", "--task", "- say 'hi'; $(x)", "--allow", "more.test", "--", "--model", "m"]
     result = run(sbx, project, *words)

@@ -195,7 +195,10 @@ def test_a_job_through_the_windows_sandbox_double(sbx_exe, tmp_path):
     assert not sbx_exe.host.log("configuration")
     (project / "src/link").unlink()
 
-    result = sbx_exe.json(*job, cwd=project)
+    result = sbx_exe.json("job", "--windows-sandbox-clipboard", "enable", *job[1:], cwd=project)
+    assert (
+        sbx_exe.host.log("configuration")[-1]["configuration"]["ClipboardRedirection"] == "Enable"
+    )
     assert (result["stdout"].strip(), result["stderr"].strip()) == ("main", "warning")
     assert listed(result["applied"]) == {"old": "removed", "src/Main.c": "modified"}
     assert set(listed(result["held_back"])) == {".vscode/tasks.json", "new.log"}

@@ -1,5 +1,7 @@
 """Presets and secrets, as the command line and an MCP client meet them."""
 
+import pytest
+
 from workspaces import Project
 
 SECRET = 's3cr3t-"value"-é'
@@ -55,6 +57,38 @@ def test_a_repositorys_denials_hold_wherever_sbx_is_run(sbx):
     script = f"cd '{project.path}'; grep -ls 1 a b src/c || :"
     for folder, workspace in [(".", "."), ("src", "."), ("src", ".."), ("..", "project")]:
         assert sbx("job", "--workspace", workspace, script, cwd=project / folder).stdout == "a\n"
+
+
+def test_a_repositorys_denials_hold_where_no_shell_has_expanded_the_tilde(sbx):
+    Project(sbx, "echo 1 | tee a b; echo 'deny: b' > .sbx.yaml")
+    elsewhere = Project(sbx, name="elsewhere")
+    assert elsewhere("job", "--workspace=~/project", "grep -ls 1 a b || :").stdout == "a\n"
+
+
+@pytest.mark.parametrize("flag", ["--inject=../other/a:a", "--ro=~/other", "--workspace=~/other"])
+def test_no_flag_reaches_past_the_allowed_roots(sbx, flag):
+    Project(sbx, "touch a", name="other")
+    project = Project(sbx, "touch b")
+    env = {"SANDBOX_MCP_ALLOWED_ROOTS": project.path}
+    refusal = project.error("job", flag, "true", env=env, status=125, code="denied")
+    assert "outside the allowed roots" in refusal
+    project("job", "--inject=b:c", "test -f c", env=env)
+
+
+def test_the_networking_switch_is_judged_as_the_network(sbx):
+    project = Project(sbx)
+    on, off = (("--windows-sandbox-networking", value) for value in ("enable", "disable"))
+    assert project.json("job", *off, "true", env={"SBX_NETWORK": "firewall"})["network"] == "off"
+    refusal = project.error("job", "--preset", "offline", *on, "true", status=125, code="denied")
+    assert "refuse any network" in refusal
+    project("create", "--name", "parent")
+    assert "network" in project.error("create", "--parent", "parent", *on, status=1, code="denied")
+
+
+def test_a_switch_of_a_desktop_is_never_silently_passed_over(sbx):
+    flag = "--windows-sandbox-memory-mb"
+    assert f"{flag} has no effect on the linux" in Project(sbx)("job", flag, 4096, "true").stderr
+    assert flag in sbx.error("create", "--parent=a", flag, 4096, status=2, code="invalid_request")
 
 
 def test_an_agent_cannot_leave_its_roots_through_the_users_sandbox(sbx, connect):

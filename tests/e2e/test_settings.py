@@ -71,6 +71,15 @@ def test_flags_override_variables_which_override_files(sbx, tmp_path):
     assert workdir("--windows-sandbox-workdir", r"C:\flag", **variable) == r"C:\flag"
 
 
+def test_a_jobs_folder_follows_the_same_order(sbx, tmp_path):
+    project = folder_of(tmp_path / "project", {".sbx.yaml": rb"workdir: C:\repository"})
+    options = {"cwd": project, "env": {"SBX_WINDOWS_SANDBOX_WORKDIR": r"C:\variable"}}
+    job = ["job", "--backend", "wine", "--cmd"]
+    assert sbx(*job, "cd", **options).stdout.strip() == r"C:\variable"
+    flag = ["--windows-sandbox-workdir", r"C:\flag"]
+    assert sbx(*job, *flag, "cd", **options).stdout.strip() == r"C:\flag"
+
+
 def test_network_overrides_networking(sbx):
     configure(sbx, "windows_sandbox:\n  networking: enable\n  clipboard: enable")
     started = sbx.json("start", "--network", "deny", env={"SBX_NETWORK": None})
