@@ -140,21 +140,25 @@ static json_t *describe(const struct sbx_pod_machine *self, const struct sbx_spe
                      "image", "name", image, "digest", digest_of(pod));
 }
 
-/* A ConfigMap that has been seen in use is looked for only if the pod is slow to start. */
+/* Each kubectl is dear, and usually the witness and the ConfigMap are there. So a closed pod is
+ * first watched together with the witness, and they are asked for only if that is not enough.
+ * `proof` is NULL for an open pod. */
 static int await_pod(struct sbx_pod_machine *self, const struct sbx_boot *boot,
-                     const struct sbx_fixtures *fixtures, bool has_seen_guest,
+                     const struct sbx_fixtures *fixtures, struct sbx_proof *proof,
                      struct sbx_error *err)
 {
     struct sbx_kubectl kubectl = {self->ticket, boot->cancel};
     struct sbx_pod_wait wait = {sbx_json_int(boot->spec->cluster, "boot_timeout_ms", -1),
                                 boot->spec->queue};
-    if (has_seen_guest && !wait.queues) {
-        int status =
-            sbx_pod_await(&kubectl, (struct sbx_pod_wait){USUAL_START_MS}, &self->pod, err);
-        if (status == 0 || err->code != SBX_TIMEOUT)
-            return status;
+    if (proof && !wait.queues) {
+        struct sbx_pod_wait briefly = {USUAL_START_MS, .witness = &proof->witness};
+        if (sbx_pod_await(&kubectl, briefly, &self->pod, err) == 0)
+            return sbx_proof_prepare(proof, err);
+        if (err->code != SBX_TIMEOUT)
+            return -1;
     }
-    return sbx_fixtures_provide_guest(fixtures, &kubectl, err) < 0
+    return (proof && sbx_proof_prepare(proof, err) < 0) ||
+                   sbx_fixtures_provide_guest(fixtures, &kubectl, err) < 0
                ? -1
                : sbx_pod_await(&kubectl, wait, &self->pod, err);
 }
@@ -174,9 +178,8 @@ static int start_anew(struct sbx_pod_machine *self, const struct sbx_boot *boot,
     if (create_pod(self, boot, image, fixtures.guest_name, err) < 0 ||
         check_runtime_class(self->pod, spec, err) < 0 ||
         sbx_fixtures_provide_policies(&fixtures, &kubectl, err) < 0 ||
-        (is_closed && (sbx_fixtures_check(&fixtures, self->pod, err) < 0 ||
-                       sbx_proof_prepare(&proof, err) < 0)) ||
-        await_pod(self, boot, &fixtures, sbx_proof_has_seen_guest(&proof), err) < 0 ||
+        (is_closed && sbx_fixtures_check(&fixtures, self->pod, err) < 0) ||
+        await_pod(self, boot, &fixtures, is_closed ? &proof : NULL, err) < 0 ||
         connect_to_pod(self, boot, err) < 0)
         return -1;
     return is_closed ? sbx_proof_give(&proof, sbx_pod_peer(self->connection), err) : 0;

@@ -10,7 +10,7 @@
 /* Starts zeroed. */
 struct sbx_pod_machine {
     struct sbx_machine machine;
-    json_t *ticket; /* {context, namespace, pod, key}, which the live folder has too */
+    json_t *ticket; /* ticket.h, which the live folder has too */
     json_t *pod;    /* as it was when it began to run */
     json_t *inside; /* the answer to `describe` */
     struct sbx_pod_connection *connection;

@@ -165,9 +165,10 @@ json_t *sbx_manifest_pod(const struct sbx_pod_request *request)
 
 json_t *sbx_manifest_witness(const char *image, const char *guest)
 {
-    json_t *pod = plain_pod(
-        json_pack("{s:s, s:{s:s}}", "name", SBX_WITNESS_NAME, "labels", SBX_ROLE_LABEL, "witness"),
-        image, guest, json_pack("[s, s]", SBX_POD_GUEST, "witness"), WITNESS_USER);
+    json_t *pod =
+        plain_pod(json_pack("{s:s, s:{s:s, s:s}}", "name", SBX_WITNESS_NAME, "labels",
+                            SBX_ROLE_LABEL, "witness", SBX_SANDBOX_LABEL, SBX_WITNESS_ID),
+                  image, guest, json_pack("[s, s]", SBX_POD_GUEST, "witness"), WITNESS_USER);
     json_object_set_new(container_of(pod), "resources",
                         json_pack("{s:{s:s, s:s}, s:{s:s, s:s}}", "requests", "cpu", "1m", "memory",
                                   "8Mi", "limits", "cpu", "500m", "memory", "32Mi"));

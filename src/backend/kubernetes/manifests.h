@@ -11,6 +11,8 @@
 
 #define SBX_POD_NAME "sbx-%s" /* of the sandbox's id */
 #define SBX_WITNESS_NAME "sbx-witness"
+/* In place of an id, so that one selector can name a sandbox's pod and the witness. */
+#define SBX_WITNESS_ID "witness"
 
 struct sbx_pod_request {
     const struct sbx_spec *spec;

@@ -39,10 +39,18 @@ static int take_event(struct watch *self, const char *line, size_t size, struct 
     if (!sbx_equal(sbx_json_string(object, "kind"), "Pod"))
         return sbx_fail(err, SBX_INTERNAL, "cannot watch the pod: %.500s",
                         sbx_json_text(object, "message"));
+    bool is_deleted = sbx_equal(sbx_json_string(event, "type"), "DELETED");
+    if (self->wait.witness && sbx_equal(sbx_name_of_object(object), SBX_WITNESS_NAME)) {
+        json_decref(*self->wait.witness);
+        *self->wait.witness = is_deleted ? NULL : json_incref(object);
+        return 0;
+    }
+    if (!sbx_equal(sbx_name_of_object(object), sbx_name_of_object(*self->pod)))
+        return 0;
     json_decref(*self->pod);
     *self->pod = json_incref(object);
     int state = sbx_judge_pod(object, err);
-    if (state >= 0 && sbx_equal(sbx_json_string(event, "type"), "DELETED"))
+    if (state >= 0 && is_deleted)
         return sbx_judge_pod(json_null(), err);
     bool has_node = sbx_json_at(object, "spec", "nodeName");
     if (self->wait.queues && has_node && self->deadline == SBX_NEVER)
@@ -57,25 +65,40 @@ static int fail_late(const struct watch *self, struct sbx_error *err)
     return sbx_hint(err, "`kubectl get events` says why; kubernetes_boot_timeout gives it longer");
 }
 
+static char *path_to_watch(const struct watch *self)
+{
+    const json_t *metadata = json_object_get(*self->pod, "metadata");
+    SBX_AUTO_FREE char *selector =
+        self->wait.witness
+            ? sbx_format("labelSelector=" SBX_SANDBOX_LABEL "+in+(%s," SBX_WITNESS_ID ")",
+                         sbx_json_text(json_object_get(metadata, "labels"), SBX_SANDBOX_LABEL))
+            : sbx_format("fieldSelector=metadata.name%%3D%s", sbx_name_of_object(*self->pod));
+    /* From whatever the server has cached: with an older etcd, asking for the newest can fail. */
+    return selector ? sbx_format("/api/v1/namespaces/%s/pods?watch=1&resourceVersion=0"
+                                 "&timeoutSeconds=%d&%s",
+                                 sbx_json_text(metadata, "namespace"), WATCH_SECONDS, selector)
+                    : NULL;
+}
+
 /* 0 if the watch ended in the ordinary way. */
 static int watch_once(struct watch *self, struct sbx_error *err)
 {
     SBX_AUTO_KUBECTL_STREAM struct sbx_kubectl_stream stream = SBX_NO_KUBECTL_STREAM;
     SBX_AUTO_BUF struct sbx_buf line = {0};
-    /* From whatever the server has cached: with an older etcd, asking for the newest can fail. */
-    SBX_AUTO_FREE char *path =
-        sbx_format("/api/v1/namespaces/%s/pods?watch=1&resourceVersion=0&timeoutSeconds=%d"
-                   "&fieldSelector=metadata.name%%3D%s",
-                   sbx_json_text(json_object_get(*self->pod, "metadata"), "namespace"),
-                   WATCH_SECONDS, sbx_name_of_object(*self->pod));
-    if (!path ||
-        sbx_kubectl_open(self->kubectl, SBX_WORDS_OF("get", "--raw", path), &stream, err) < 0)
+    SBX_AUTO_FREE char *path = path_to_watch(self);
+    if (!path)
+        return sbx_fail_memory(err);
+    if (sbx_kubectl_open(self->kubectl, SBX_WORDS_OF("get", "--raw", path), &stream, err) < 0)
         return -1;
     for (bool has_heard = false; sbx_cancel_check(self->kubectl->cancel, err) == 0;) {
         if (sbx_now() >= self->deadline || line.size > LONGEST_EVENT)
             return fail_late(self, err);
-        if (!sbx_wait_readable(stream.socket, sbx_deadline_in(CANCEL_CHECK_MS)))
+        if (!sbx_wait_readable(stream.socket, sbx_deadline_in(CANCEL_CHECK_MS))) {
+            /* A watch begins with all that there is, and marks the end of that only by a pause. */
+            if (has_heard && self->wait.witness && sbx_judge_pod(*self->wait.witness, NULL) <= 0)
+                return fail_late(self, err);
             continue;
+        }
         char chunk[16384];
         ssize_t count = read(stream.socket, chunk, sizeof chunk);
         if (count <= 0)

@@ -10,6 +10,9 @@ int sbx_pod_create(const struct sbx_kubectl *kubectl, const json_t *manifest, js
 struct sbx_pod_wait {
     int64_t timeout;
     bool queues; /* for a node with room, without that counting */
+    /* If set, gets the witness if the same watch shows one. The time is up early unless that runs.
+     */
+    json_t **witness;
 };
 /* Replaces *pod with its state once it runs, or fails with why it will not. */
 int sbx_pod_await(const struct sbx_kubectl *kubectl, struct sbx_pod_wait wait, json_t **pod,

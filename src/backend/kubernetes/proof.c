@@ -4,7 +4,6 @@
 #include "backend/kubernetes/manifests.h"
 #include "backend/kubernetes/pods.h"
 #include "base/clock.h"
-#include "base/text.h"
 
 enum {
     WITNESS_START_MS = 120000,
@@ -38,7 +37,7 @@ void sbx_proof_end(struct sbx_proof *self)
 
 int sbx_proof_prepare(struct sbx_proof *self, struct sbx_error *err)
 {
-    if (sbx_pod_get(self->kubectl, SBX_WITNESS_NAME, &self->witness, err) < 0)
+    if (!self->witness && sbx_pod_get(self->kubectl, SBX_WITNESS_NAME, &self->witness, err) < 0)
         return -1;
     int state = sbx_judge_pod(self->witness, NULL);
     if (state == 0 || (state > 0 && sbx_judge_node(self->witness, NULL) == 0))
@@ -53,13 +52,6 @@ int sbx_proof_prepare(struct sbx_proof *self, struct sbx_error *err)
     return err->code == SBX_CONFLICT /* another sandbox was quicker */
                ? sbx_pod_get(self->kubectl, SBX_WITNESS_NAME, &self->witness, err)
                : sbx_fail_within(err, "the pod that the network mode is proved against");
-}
-
-bool sbx_proof_has_seen_guest(const struct sbx_proof *self)
-{
-    const json_t *volume = json_array_get(sbx_json_at(self->witness, "spec", "volumes"), 0);
-    return sbx_judge_pod(self->witness, NULL) > 0 &&
-           sbx_equal(json_string_value(sbx_json_at(volume, "configMap", "name")), self->guest);
 }
 
 /* A finding, or -1. With NO_TELLING, `err` says why. */

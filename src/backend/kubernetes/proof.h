@@ -9,7 +9,7 @@ struct sbx_proof {
     const struct sbx_kubectl *kubectl;
     const char *image; /* and ConfigMap, for a witness if there is none */
     const char *guest;
-    json_t *witness;
+    json_t *witness; /* NULL until it has been seen or asked for */
     bool is_untried; /* we have made it, of an image that may never start */
 };
 
@@ -18,7 +18,5 @@ void sbx_proof_end(struct sbx_proof *self);
 
 /* Finds the witness or has one start, without waiting for it. */
 int sbx_proof_prepare(struct sbx_proof *self, struct sbx_error *err);
-/* Whether the witness was found running, from our ConfigMap. */
-bool sbx_proof_has_seen_guest(const struct sbx_proof *self);
 /* Fails unless the pod at the other end is seen to be shut in. */
 int sbx_proof_give(struct sbx_proof *self, struct sbx_peer *pod, struct sbx_error *err);
