@@ -38,8 +38,8 @@ static const struct {
      "\\BaseNamedObjects. Use cmd or PowerShell, or --backend windows-sandbox."},
     {ALWAYS, SIGNS("*EPERM*stat '*:\\'*", "*EPERM*stat '*:\\Users'*", "*path '*:\\' is denied*"),
      "Windows keeps a drive's root and C:\\Users from AppContainers, and this program looks at "
-     "every "
-     "folder above its files. `sbx doctor` gives the command that an administrator must run once."},
+     "every folder above its files. `sbx doctor` gives the command that an administrator must "
+     "run once."},
     {ALWAYS, SIGNS("*/dev/null*denied*", "*EPERM*\\.\\nul*", "*denied*'nul'*"),
      "This Windows denies NUL to AppContainers. `sbx doctor` says how an administrator can allow "
      "it; or send the output to a file."},
@@ -70,8 +70,8 @@ static const struct {
      "refuses that."},
     {ALWAYS, SIGNS(DENIED),
      "The sandbox has only its workspace, its home folder and your tools. --ro PATH shows more, "
-     "and "
-     "--rw PATH allows writing there, with no undo. If the command used NUL, see `sbx doctor`."},
+     "and --rw PATH allows writing there, with no undo. If the command used NUL, see "
+     "`sbx doctor`."},
     {ALWAYS, SIGNS(NO_PROGRAM),
      "The sandbox's PATH has Windows' programs and the usual tools, or a preset's. --mirror-env "
      "full shows all of yours, except the Microsoft Store's aliases."},

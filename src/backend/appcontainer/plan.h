@@ -66,7 +66,7 @@ int sbx_container_check_denied(const struct sbx_container_plan *plan, const json
 
 /* paths.c. Whether `path` is `folder` or lies in it, in any case; false if either is NULL. */
 bool sbx_folder_holds(const char *folder, const char *path);
-/* NULL, or why the folder is more than any sandbox may have, as in "a drive's root". */
+/* NULL, or why the folder is more than any sandbox may have, as in "a whole drive". */
 const char *sbx_why_too_wide(const char *path);
 /* Likewise, with what must not be granted though it could be copied. */
 const char *sbx_why_not_granted(const struct sbx_container_request *request, const char *path);
