@@ -75,6 +75,20 @@ int sbx_list_host_tips(const struct sbx_git *git, struct sbx_buf *tips, struct s
     return sbx_git_run(git, SBX_WORDS_OF("for-each-ref", "--format=%(objectname)"), tips, err);
 }
 
+/* Makes their ids keys of `ids`. */
+static int gather_host_tips(const struct sbx_git *git, json_t *ids, struct sbx_error *err)
+{
+    SBX_AUTO_BUF struct sbx_buf tips = {0};
+    if (sbx_list_host_tips(git, &tips, err) < 0)
+        return -1;
+    for (size_t at = 0, length; at < tips.size; at += length + 1) {
+        length = strcspn(tips.data + at, "\n");
+        if (json_object_setn_nocheck(ids, tips.data + at, length, json_true()) < 0)
+            return sbx_fail_memory(err);
+    }
+    return 0;
+}
+
 static bool host_reaches(const struct sbx_git *git, const char *id)
 {
     SBX_AUTO_BUF struct sbx_buf beyond = {0};
@@ -103,15 +117,15 @@ int sbx_find_commits(const struct sbx_workspace_store *store, const struct sbx_c
     struct sbx_git git = sbx_git_of(store, cancel);
     SBX_AUTO_JSON json_t *refs = json_object();
     SBX_AUTO_JSON json_t *found = json_array();
-    SBX_AUTO_BUF struct sbx_buf tips = {0};
+    SBX_AUTO_JSON json_t *tips = json_object();
     if ((sbx_exists(git.git) && read_refs(store, refs, err) < 0) ||
-        (json_object_size(refs) && sbx_list_host_tips(&git, &tips, err) < 0))
+        (json_object_size(refs) && gather_host_tips(&git, tips, err) < 0))
         return -1;
     size_t asked = 0;
     const char *ref = NULL;
     const json_t *id = NULL;
     json_object_foreach(refs, ref, id) {
-        if (strstr(sbx_buf_text(&tips), json_string_value(id)))
+        if (json_object_get(tips, json_string_value(id)))
             continue;
         if (++asked > MOST_NEW_REFS) {
             sbx_fail(err, SBX_NO_CAPACITY, "the sandbox made over %d branches and tags",

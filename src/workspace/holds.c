@@ -6,89 +6,11 @@
 #include "base/text.h"
 #include "workspace/git.h"
 #include "workspace/guarded.h"
+#include "workspace/wiring.h"
 
 enum {
     LARGEST_RULES = 1 << 20
 };
-
-static const char git_hooks[] = "git settings or hooks";
-
-/* Paths that this project has made executable in its own way: {relative path: what it is}. */
-struct wiring {
-    const char *workspace;
-    json_t *paths;
-};
-
-/* It need not exist yet. */
-static char *resolve(const char *path)
-{
-    char *resolved = NULL;
-    if (!path || sbx_path_resolve(path, &resolved, NULL) == 0)
-        return resolved;
-    SBX_AUTO_FREE char *parent = sbx_path_parent(path);
-    SBX_AUTO_FREE char *folder = sbx_equal(parent, path) ? NULL : resolve(parent);
-    return sbx_path_join(folder, sbx_path_name(path));
-}
-
-static void wire(struct wiring *wiring, const char *folder, const char *path, const char *what)
-{
-    SBX_AUTO_FREE char *whole =
-        sbx_path_is_absolute(path) ? sbx_copy(path) : sbx_path_join(folder, path);
-    for (size_t end = whole ? strlen(whole) : 0; end > 1 && whole[end - 1] == '/';)
-        whole[--end] = 0;
-    SBX_AUTO_FREE char *resolved = sbx_with_slashes(resolve(whole));
-    const char *relative = sbx_relative_to(resolved, wiring->workspace);
-    if (relative && *relative)
-        json_object_set_new_nocheck(wiring->paths, relative, json_string(what));
-}
-
-/* A guarded name or a hook may be a link to a file with a harmless name. */
-static void wire_links(struct wiring *wiring, const char *folder, const char *what)
-{
-    SBX_AUTO_NAMES struct sbx_names names = {0};
-    sbx_list_folder(folder, &names, NULL);
-    for (size_t i = 0; i < names.count; i++) {
-        SBX_AUTO_FREE char *path = sbx_path_join(folder, names.items[i]);
-        const char *guard = what ? what : sbx_link_guarded_as(names.items[i]);
-        struct sbx_file_info info;
-        if (guard && sbx_file_info(path, &info, NULL) == 0 && info.kind == SBX_LINK)
-            wire(wiring, folder, names.items[i], guard);
-    }
-}
-
-static int wire_git(struct wiring *wiring, const struct sbx_git *git, const char *common,
-                    struct sbx_error *err)
-{
-    static const char keys[] = "^(core\\.(hookspath|fsmonitor)|include(if\\..*)?\\.path)$";
-    SBX_AUTO_FREE char *hooks = sbx_path_join(common, "hooks");
-    SBX_AUTO_BUF struct sbx_buf found = {0};
-    wire(wiring, common, "hooks", git_hooks);
-    wire_links(wiring, hooks, git_hooks);
-    if (sbx_git_run(git, SBX_WORDS_OF("config", "-z", "--path", "--get-regexp", keys), &found,
-                    err) < 0)
-        return -1;
-    for (size_t at = 0; at < found.size; at += strlen(found.data + at) + 1) {
-        const char *value = strchr(found.data + at, '\n');
-        if (value)
-            wire(wiring, sbx_starts_with(found.data + at, "core.") ? git->top : common, value + 1,
-                 git_hooks);
-    }
-    return 0;
-}
-
-int sbx_find_wired(const struct sbx_workspace_store *store, const struct sbx_cancel *cancel,
-                   json_t **paths, struct sbx_error *err)
-{
-    struct sbx_git git = sbx_git_of(store, cancel);
-    SBX_AUTO_JSON json_t *found = json_object();
-    struct wiring wiring = {git.folder, found};
-    wire_links(&wiring, git.folder, NULL);
-    /* Without git, nothing obeys its settings. */
-    if (sbx_exists(git.git) && wire_git(&wiring, &git, store->git.host, err) < 0 &&
-        err->code != SBX_UNSUPPORTED)
-        return -1;
-    return sbx_json_give(SBX_TAKE(found), paths, err);
-}
 
 static bool is_named_within(const json_t *paths, const char *guarded, const char *path)
 {

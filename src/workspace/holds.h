@@ -5,11 +5,6 @@
 #include "workspace/changes.h"
 #include "workspace/scan.h"
 
-/* {relative path: what it is}: what the host would execute under a harmless name, because a link or
- * git's settings lead there. */
-int sbx_find_wired(const struct sbx_workspace_store *store, const struct sbx_cancel *cancel,
-                   json_t **paths, struct sbx_error *err);
-
 /* Sets `held` on each change that the request does not release. */
 int sbx_hold_back(const struct sbx_workspace_store *store, const struct sbx_visit *visit,
                   const struct sbx_apply_request *request, struct sbx_changes *changes,

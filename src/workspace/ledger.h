@@ -39,8 +39,8 @@ void sbx_ledger_free(struct sbx_ledger *ledger);
 /* Locks it and reads what others have added. */
 int sbx_ledger_begin(struct sbx_ledger *ledger, const char *file, struct sbx_error *err);
 int sbx_ledger_save(struct sbx_ledger *ledger, struct sbx_error *err);
+/* Unlocks one that may have been begun, and clears the variable. */
 void sbx_ledger_end(struct sbx_ledger **variable);
-/* For a pointer to a ledger that may have been begun. */
 
 /* NULL if there is none. It lasts until the next sbx_ledger_put(). */
 const struct sbx_sighting *sbx_ledger_find(const struct sbx_ledger *ledger, const char *path);

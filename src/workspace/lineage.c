@@ -81,7 +81,7 @@ int sbx_part_open(const struct sbx_part *part, struct sbx_folder *out, struct sb
 
 static int resume_record(const char *store, json_t *record, struct sbx_error *err)
 {
-    SBX_AUTO_FREE char *file = sbx_path_join(store, "workspace.json");
+    SBX_AUTO_FREE char *file = sbx_path_join(store, SBX_RECORD_FILE);
     SBX_AUTO_JSON json_t *former = NULL;
     if (sbx_json_read_file(file, &former, err) < 0)
         return -1;

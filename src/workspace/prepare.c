@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "policy/policy.h"
 #include "workspace/guarded.h"
-#include "workspace/holds.h"
 #include "workspace/lineage.h"
 #include "workspace/system.h"
+#include "workspace/wiring.h"
 
 struct preparation {
     const struct sbx_workspace_request *request;
@@ -156,7 +156,10 @@ static int find_wired(struct preparation *self, const struct sbx_workspace *work
         SBX_AUTO_FREE char *path = sbx_relative_join(self->source, relative);
         bool is_covered =
             workspace->store->git.host && sbx_relative_to(path, workspace->store->git.host);
-        if (!is_covered && !sbx_guarded_as(relative) &&
+        /* Nothing can be mounted on a link, and one on the way leads to more than is wired. */
+        struct sbx_file_info info;
+        bool is_link = sbx_file_info(path, &info, NULL) == 0 && info.kind == SBX_LINK;
+        if (!is_covered && !is_link && !sbx_guarded_as(relative) &&
             add_found(self, path, self->source, &self->guarded) < 0)
             return -1;
     }
@@ -329,7 +332,7 @@ static int prepare(struct preparation *self, struct sbx_workspace **workspace)
     for (size_t i = 0; i < self->hidden.count; i++)
         sbx_json_append(record, "left_out", json_string(self->hidden.items[i]));
 
-    SBX_AUTO_FREE char *file = sbx_path_join(self->store, "workspace.json");
+    SBX_AUTO_FREE char *file = sbx_path_join(self->store, SBX_RECORD_FILE);
     if (sbx_store_load(self->store, json_incref(record), workspace, err) < 0 ||
         fill_part(self, &(*workspace)->store->files) < 0 ||
         fill_part(self, &(*workspace)->store->git) < 0 || find_wired(self, *workspace) < 0 ||

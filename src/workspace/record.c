@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "workspace/store.h"
 
-static json_t *with_slashes(const char *path)
+json_t *sbx_path_for_record(const char *path)
 {
     SBX_AUTO_FREE char *copy = sbx_with_slashes(sbx_copy(path));
     return json_string(copy);
@@ -15,9 +15,9 @@ static json_t *list_left_out(const json_t *policy)
     size_t index = 0;
     json_t *item = NULL;
     json_array_foreach(json_object_get(policy, "deny"), index, item)
-        json_array_append_new(paths, with_slashes(json_string_value(item)));
+        json_array_append_new(paths, sbx_path_for_record(json_string_value(item)));
     json_array_foreach(json_object_get(policy, "inject"), index, item)
-        json_array_append_new(paths, with_slashes(sbx_json_string(item, "to")));
+        json_array_append_new(paths, sbx_path_for_record(sbx_json_string(item, "to")));
     return paths;
 }
 
@@ -34,9 +34,10 @@ int sbx_begin_record(const json_t *policy, json_t **out, struct sbx_error *err)
     return sbx_json_give(
         json_pack("{s:i, s:s, s:o, s:I, s:I, s:o?, s:O?, s:o}", "schema", SBX_WORKSPACE_SCHEMA,
                   "path", source ? source : SBX_EMPTY_WORKSPACE, "source",
-                  source ? with_slashes(source) : json_null(), "inode", (json_int_t)stamp.inode,
-                  "since", (json_int_t)sbx_stamp_clock(), "repository", repository, "deny_names",
-                  json_object_get(policy, "deny_names"), "left_out", list_left_out(policy)),
+                  source ? sbx_path_for_record(source) : json_null(), "inode",
+                  (json_int_t)stamp.inode, "since", (json_int_t)sbx_stamp_clock(), "repository",
+                  repository, "deny_names", json_object_get(policy, "deny_names"), "left_out",
+                  list_left_out(policy)),
         out, err);
 }
 

@@ -33,12 +33,6 @@ static char *follow(const char *folder, const char *name, const char *prefix)
     return resolve_from(folder, text.data + strlen(prefix));
 }
 
-static json_t *with_slashes(const char *path)
-{
-    SBX_AUTO_FREE char *copy = sbx_with_slashes(sbx_copy(path));
-    return json_string(copy);
-}
-
 /* Of a clone made with --shared or --reference. */
 static json_t *find_borrowed(const char *common, const json_t *roots)
 {
@@ -53,7 +47,7 @@ static json_t *find_borrowed(const char *common, const json_t *roots)
         SBX_AUTO_FREE char *folder = *line ? resolve_from(objects, line) : NULL;
         if (folder && sbx_equal(sbx_path_name(folder), "objects") &&
             sbx_exists_in(folder, "pack") && sbx_roots_allow(roots, folder))
-            json_array_append_new(borrowed, with_slashes(folder));
+            json_array_append_new(borrowed, sbx_path_for_record(folder));
     }
     return borrowed;
 }
@@ -72,8 +66,9 @@ static json_t *describe(const char *top, const json_t *roots)
     bool points_back = sbx_equal(owner, entry);
     if (!points_back && !sbx_roots_allow(roots, common))
         return NULL;
-    return json_pack("{s:o, s:o, s:o, s:o}", "top", with_slashes(top), "git", with_slashes(git),
-                     "common", with_slashes(common), "borrowed", find_borrowed(common, roots));
+    return json_pack("{s:o, s:o, s:o, s:o}", "top", sbx_path_for_record(top), "git",
+                     sbx_path_for_record(git), "common", sbx_path_for_record(common), "borrowed",
+                     find_borrowed(common, roots));
 }
 
 /* Not a home folder that is kept in git, nor a stranger's /tmp/.git. */

@@ -9,7 +9,7 @@ int sbx_carried_make_store(const json_t *record, const char *run, struct sbx_wor
 {
     static const char *const folders[] = {"files", SBX_INCOMING_FOLDER, SBX_CARRIED_MARK};
     SBX_AUTO_FREE char *store = sbx_store_folder(run);
-    SBX_AUTO_FREE char *file = sbx_path_join(store, "workspace.json");
+    SBX_AUTO_FREE char *file = sbx_path_join(store, SBX_RECORD_FILE);
     for (size_t i = 0; i < SBX_COUNT(folders); i++) {
         SBX_AUTO_FREE char *folder = sbx_path_join(store, folders[i]);
         if (sbx_make_folders(folder, err) < 0)

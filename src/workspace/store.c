@@ -51,7 +51,7 @@ int sbx_store_load(const char *folder, json_t *record, struct sbx_workspace **ou
 int sbx_workspace_open(const char *run, struct sbx_workspace **out, struct sbx_error *err)
 {
     SBX_AUTO_FREE char *given = sbx_store_folder(run);
-    SBX_AUTO_FREE char *file = sbx_path_join(given, "workspace.json");
+    SBX_AUTO_FREE char *file = sbx_path_join(given, SBX_RECORD_FILE);
     SBX_AUTO_FREE char *folder = NULL;
     SBX_AUTO_JSON json_t *record = NULL;
     if (!sbx_exists(file)) {

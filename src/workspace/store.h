@@ -22,7 +22,9 @@ struct sbx_part {
     const char *name;
 };
 
-/* workspace.json holds
+#define SBX_RECORD_FILE "workspace.json"
+
+/* That file holds
  *
  *   schema, path, mode, reason
  *   source, inode     the host's folder, or null
@@ -74,6 +76,8 @@ bool sbx_is_denied_by_name(const json_t *deny_names, const struct sbx_folder *fo
 int sbx_fail_at(const struct sbx_visit *visit, const char *action, const char *path);
 
 /* record.c */
+/* A path as the record has it. */
+json_t *sbx_path_for_record(const char *path);
 /* All of it but the modes. */
 int sbx_begin_record(const json_t *policy, json_t **out, struct sbx_error *err);
 int sbx_refuse_own_folder(const char *source, const char *home, struct sbx_error *err);

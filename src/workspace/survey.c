@@ -127,6 +127,21 @@ static int count_in(struct survey *self, const char *path, uint64_t size)
     return sbx_names_add(&self->cargo->paths, sbx_copy(path), self->err);
 }
 
+/* What is denied may be a link, and then what it leads to is denied with it. */
+static int leave_out_target(const struct survey *self, const char *path)
+{
+    SBX_AUTO_FREE char *whole = sbx_relative_join(self->part.host, path);
+    SBX_AUTO_FREE char *resolved = NULL;
+    sbx_path_resolve(whole, &resolved, NULL);
+    const char *target = sbx_relative_to(sbx_with_slashes(resolved), self->part.host);
+    if (!target || sbx_equal(target, path) || sbx_is_left_out(&self->part, target) ||
+        json_array_append_new(json_object_get(self->cargo->record, "left_out"),
+                              json_string(resolved)) == 0)
+        return 0;
+    return sbx_fail(self->err, SBX_INVALID_REQUEST,
+                    "%s is denied, and leads to a name that is not UTF-8", whole);
+}
+
 static int survey_folder(struct survey *self, const struct sbx_folder *folder, const char *path,
                          const json_t *wanted, int depth);
 
@@ -166,9 +181,11 @@ static int survey_folder(struct survey *self, const struct sbx_folder *folder, c
         struct sbx_stamp stamp;
         if (!inner || !key)
             return sbx_fail_memory(self->err);
-        if ((wanted && !json_object_get(wanted, key)) || sbx_is_git_name(name) ||
-            sbx_is_left_out(&self->part, inner) ||
-            sbx_is_denied_by_name(self->part.deny_names, folder, name))
+        bool is_denied = sbx_is_denied_by_name(self->part.deny_names, folder, name);
+        if (is_denied && leave_out_target(self, inner) < 0)
+            return -1;
+        if (is_denied || (wanted && !json_object_get(wanted, key)) || sbx_is_git_name(name) ||
+            sbx_is_left_out(&self->part, inner))
             continue;
         if (sbx_stamp_of(folder, name, &stamp) < 0)
             return sbx_fail_os(self->err, "look at %s/%s", self->part.host, inner);
@@ -183,6 +200,20 @@ static int survey_folder(struct survey *self, const struct sbx_folder *folder, c
         }
     }
     return sbx_cancel_check(self->request->cancel, self->err);
+}
+
+/* A denied link may lead to something that had been counted in by then. */
+static int survey_top(struct survey *self, const struct sbx_folder *top, const json_t *wanted)
+{
+    size_t left_out = json_array_size(self->part.left_out);
+    if (survey_folder(self, top, "", wanted, 0) < 0)
+        return -1;
+    if (json_array_size(self->part.left_out) == left_out)
+        return 0;
+    sbx_names_free(&self->cargo->paths);
+    sbx_shortlist_free(&self->links);
+    self->bytes = self->links.count = 0;
+    return survey_folder(self, top, "", wanted, 0);
 }
 
 static int refuse_links(struct survey *self)
@@ -220,7 +251,7 @@ static int survey_workspace(struct survey *self, const char *given)
         return sbx_fail_os(self->err, "open %s", given);
     json_t *repository = json_object_get(record, "repository");
     if (find_wanted(self, "", json_is_object(repository) ? repository : NULL, &wanted) < 0 ||
-        survey_folder(self, &top, "", wanted, 0) < 0)
+        survey_top(self, &top, wanted) < 0)
         return -1;
     return self->links.count ? refuse_links(self) : 0;
 }

@@ -150,6 +150,19 @@ def test_what_the_host_would_execute_waits_until_it_is_named(sbx):
     assert "outside" in project.error("apply", "../x", status=2, code="invalid_request")
 
 
+def test_what_leads_to_a_hook_or_to_settings_is_held_back_too(sbx):
+    project = Project(sbx, "mkdir -p x/hooks conf; touch check; ln -s x tools").commit()
+    project.host("git config core.hooksPath tools/hooks; ln -s ../../check x/hooks/pre-push")
+    project.host("git config include.path ../conf/a; git config -f conf/a include.path b")
+    project.host("ln -s not-yet .envrc; ln -s .zshrc .zshrc")
+    script = "rm tools; mkdir -p tools/hooks; echo '#' | tee check conf/b not-yet tools/hooks/h x/f"
+    result = project.job(script, "--apply")
+    held = {"check", "conf/b", "not-yet", "tools", "tools/hooks/h"}
+    assert (set(listed(result["held_back"])), set(listed(result["applied"]))) == (held, {"x/f"})
+    script = "echo 1 > x/f; if (echo 1 > check); then exit 9; fi"
+    project.job(script, mode="direct")
+
+
 def test_a_link_cannot_stand_in_for_a_guarded_files_folder(sbx):
     project = Project(sbx).commit()
     project.host("git config core.hooksPath tools/hooks")

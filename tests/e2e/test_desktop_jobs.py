@@ -14,6 +14,7 @@ echo one > src/one.txt; echo deep > src/deep/file; echo old > gone/old; echo rea
 echo '#!/bin/sh' > run.sh; chmod 755 run.sh; echo stale > build/out; echo same > same.txt
 echo TOKEN=1 > .env; echo key > server.pem; echo '{}' > .vscode/tasks.json
 printf 'build/\\n' > .gitignore; ln -s /etc/passwd build/link
+echo key > behind-a-link; ln -s ../behind-a-link src/link.pem
 """
 TEST = r"""@echo off
 dir /s /b /a-d
