@@ -17,10 +17,12 @@ static void add_text(struct sbx_buf *out, const char *text)
 {
     SBX_AUTO_BUF struct sbx_buf plain = {0};
     sbx_buf_add_printable(&plain, text, strlen(text), "");
-    for (const char *start = sbx_buf_text(&plain), *c = start; *c; c++) {
+    const char *start = sbx_buf_text(&plain);
+    const char *after_number = start + strspn(start, "0123456789 ");
+    for (const char *c = start; *c; c++) {
         bool starts_link = (*c == ':' && c[1] == '/') ||
                            (*c == '.' && c - start >= 3 && sbx_starts_with_any_case(c - 3, "www"));
-        bool starts_list = c == start + strspn(start, "0123456789 ") && strchr("+-=.)", *c);
+        bool starts_list = c == after_number && strchr("+-=.)", *c);
         if (starts_link || starts_list || strchr("\\`*_[]<>#|~&$@", *c))
             sbx_buf_add_char(out, '\\');
         sbx_buf_add_char(out, *c);
@@ -134,8 +136,9 @@ static void add_head(const struct page *page)
     add_item(out, "**Next:** ", sbx_json_string(result, "hint"));
     add_item(out, "**Arguments:** ", sbx_json_string(result, "args"));
     add_item(out, "**Test:** ", sbx_json_string(result, "test"));
-    sbx_buf_printf(out, "- **Ran on:** %s (the %s backend), %s, network %s\n",
-                   sbx_json_text(result, "system"), sbx_json_text(result, "backend"),
+    sbx_buf_add_text(out, "- **Ran on:** ");
+    add_text(out, sbx_json_text(result, "system"));
+    sbx_buf_printf(out, " (the %s backend), %s, network %s\n", sbx_json_text(result, "backend"),
                    sbx_json_bool(result, "clean_machine") ? "a clean machine"
                                                           : "**not a clean machine**",
                    sbx_json_text(result, "network"));
