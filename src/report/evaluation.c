@@ -106,32 +106,22 @@ void sbx_render_evaluation_markdown(const json_t *evaluation, struct sbx_buf *ou
     sbx_render_markdown_sections(sections, out);
 }
 
-static void add_attribute(struct sbx_buf *out, const char *name, const char *value)
-{
-    sbx_buf_printf(out, " %s=\"", name);
-    sbx_buf_add_markup_text(out, value, strlen(value));
-    sbx_buf_add_char(out, '"');
-}
-
-/* CI systems attach the files that [[ATTACHMENT|…]] names, so a command must not be able to. */
 static void add_case(struct sbx_buf *out, const char *name, bool fails, const char *message,
                      const char *text)
 {
     sbx_buf_add_text(out, "    <testcase classname=\"sbx.eval\"");
-    add_attribute(out, "name", name);
+    sbx_buf_add_attribute(out, "name", name);
     sbx_buf_add_text(out, ">\n");
     size_t start = out->size;
     if (fails) {
         sbx_buf_add_text(out, "      <failure");
-        add_attribute(out, "message", message);
+        sbx_buf_add_attribute(out, "message", message);
         sbx_buf_add_text(out, "/>\n");
     }
     sbx_buf_add_text(out, "      <system-out>");
     sbx_buf_add_markup_text(out, text, strlen(text));
     sbx_buf_add_text(out, "</system-out>\n    </testcase>\n");
-    for (size_t at = start; at < out->size; at++)
-        if (sbx_starts_with(out->data + at, "[[ATTACHMENT|"))
-            out->data[at + 1] = ' ';
+    sbx_spoil_attachment_marks(out, start);
 }
 
 /* The verdict is a case, which fails if it is suspicious or blocked. So is each anomaly, if high.
@@ -158,7 +148,7 @@ void sbx_render_evaluation_junit(const json_t *evaluation, struct sbx_buf *out)
     out->failed |= !counts || cases.failed;
     sbx_buf_printf(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites%s>\n  <testsuite",
                    counts ? counts : "");
-    add_attribute(out, "name", sbx_json_text(evaluation, "sandbox"));
+    sbx_buf_add_attribute(out, "name", sbx_json_text(evaluation, "sandbox"));
     sbx_buf_printf(out, "%s>\n%s  </testsuite>\n</testsuites>\n", counts ? counts : "",
                    sbx_buf_text(&cases));
 }

@@ -15,13 +15,6 @@ static void add_text(struct sbx_buf *out, const char *text)
     sbx_buf_add_markup_text(out, text, strlen(text));
 }
 
-static void add_attribute(struct sbx_buf *out, const char *name, const char *value)
-{
-    sbx_buf_printf(out, " %s=\"", name);
-    add_text(out, value);
-    sbx_buf_add_char(out, '"');
-}
-
 static void add_time(struct sbx_buf *out, long long duration)
 {
     sbx_buf_printf(out, " time=\"%lld.%03lld\"", duration / 1000, duration % 1000);
@@ -46,8 +39,8 @@ static void add_problem(struct sbx_buf *out, const json_t *result)
     const char *element =
         sbx_equal(sbx_json_string(result, "verdict"), "fail") ? "failure" : "error";
     sbx_buf_printf(out, "      <%s", element);
-    add_attribute(out, "type", sbx_json_text(result, "cause"));
-    add_attribute(out, "message", sbx_json_text(result, "reason"));
+    sbx_buf_add_attribute(out, "type", sbx_json_text(result, "cause"));
+    sbx_buf_add_attribute(out, "message", sbx_json_text(result, "reason"));
     sbx_buf_add_char(out, '>');
     size_t index = 0;
     const json_t *step = NULL;
@@ -69,13 +62,10 @@ static void add_outputs(struct sbx_buf *out, const json_t *result)
     const json_t *output = json_object_get(json_object_get(result, "process"), "stdout");
     const json_t *errors = json_object_get(json_object_get(result, "process"), "stderr");
     sbx_buf_add_text(out, "      <system-out>");
-    /* CI systems attach the files that this mark names, so the guest must not be able to write it.
-     */
-    static const char mark[] = "[[ATTACHMENT|";
     size_t index = 0;
     const json_t *screenshot = NULL;
     json_array_foreach(json_object_get(result, "screenshots"), index, screenshot) {
-        sbx_buf_add_text(out, mark);
+        sbx_buf_add_text(out, SBX_ATTACHMENT_MARK);
         add_text(out, json_string_value(screenshot));
         sbx_buf_add_text(out, "]]\n");
     }
@@ -87,8 +77,7 @@ static void add_outputs(struct sbx_buf *out, const json_t *result)
     sbx_buf_add_text(out, "</system-out>\n      <system-err>");
     sbx_buf_add_markup_text(out, json_string_value(errors), json_string_length(errors));
     sbx_buf_add_text(out, "</system-err>\n");
-    for (char *at = out->failed ? NULL : out->data + guest_text; at && (at = strstr(at, mark));)
-        at[1] = ' ';
+    sbx_spoil_attachment_marks(out, guest_text);
 }
 
 /* In a batch, several may be of one app. */
@@ -109,19 +98,19 @@ void sbx_render_junit_suite(const json_t *result, struct sbx_buf *out)
     const char *app = sbx_json_text(result, "app");
     const char *backend = sbx_json_string(result, "backend");
     sbx_buf_add_text(out, "  <testsuite");
-    add_attribute(out, "name", app);
+    sbx_buf_add_attribute(out, "name", app);
     add_counts(out, counts_of(result));
     sbx_buf_printf(out, " skipped=\"0\" timestamp=\"%.19s\">\n    <properties>\n",
                    sbx_json_text(result, "started_at"));
     for (size_t i = 0; i < SBX_COUNT(properties); i++) {
         sbx_buf_printf(out, "      <property name=\"%s\"", properties[i]);
-        add_attribute(out, "value", sbx_json_text(result, properties[i]));
+        sbx_buf_add_attribute(out, "value", sbx_json_text(result, properties[i]));
         sbx_buf_add_text(out, "/>\n");
     }
     sbx_buf_printf(out, "    </properties>\n    <testcase classname=\"sbx.%s\"",
                    backend ? backend : "batch");
     SBX_AUTO_FREE char *name = name_case(result);
-    add_attribute(out, "name", name ? name : app);
+    sbx_buf_add_attribute(out, "name", name ? name : app);
     add_time(out, counts_of(result).duration);
     sbx_buf_add_text(out, ">\n");
     if (!sbx_went_well(result))

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/path.h"
 #include "base/text.h"
 
 void sbx_buf_add_markup_text(struct sbx_buf *out, const char *text, size_t size)
@@ -31,9 +32,25 @@ void sbx_buf_add_element(struct sbx_buf *out, const char *before, const char *te
     sbx_buf_add_text(out, after);
 }
 
+void sbx_buf_add_attribute(struct sbx_buf *out, const char *name, const char *value)
+{
+    sbx_buf_printf(out, " %s=\"", name);
+    sbx_buf_add_markup_text(out, value, strlen(value));
+    sbx_buf_add_char(out, '"');
+}
+
+void sbx_spoil_attachment_marks(struct sbx_buf *xml, size_t start)
+{
+    for (char *at = xml->failed ? NULL : xml->data + start;
+         at && (at = strstr(at, SBX_ATTACHMENT_MARK));)
+        at[1] = ' ';
+}
+
 const char *sbx_path_below(const char *folder, const char *path)
 {
-    return sbx_starts_with(path, folder) && path[strlen(folder)] ? path + strlen(folder) + 1 : path;
+    const char *rest = sbx_path_within(path, folder) ? path + strlen(folder) : "";
+    rest += strspn(rest, sbx_path_separators);
+    return *rest ? rest : path;
 }
 
 void sbx_buf_add_link_target(struct sbx_buf *out, const char *folder, const char *path)

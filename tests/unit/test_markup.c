@@ -16,6 +16,8 @@ static void links_are_relative_and_encoded(void **state)
     SBX_AUTO_BUF struct sbx_buf out = {0};
     sbx_buf_add_link_target(&out, "/runs/out", "/runs/out/files/a (1)#é.txt");
     assert_string_equal(out.data, "files/a%20%281%29%23%C3%A9.txt");
+    assert_string_equal(sbx_path_below("/runs/out/", "/runs/out/a.png"), "a.png");
+    assert_string_equal(sbx_path_below("/runs/out", "/runs/outer/a.png"), "/runs/outer/a.png");
 }
 
 static void base64_pads_each_length(void **state)
