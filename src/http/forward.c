@@ -1,6 +1,9 @@
 #include "http/forward.h"
 
+#include <string.h>
+
 #include "base/clock.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "http/join.h"
 #include "http/websocket.h"
@@ -12,6 +15,23 @@ enum {
 
 static const char upgrade_fields[] = "Connection: Upgrade\r\nUpgrade: websocket\r\n";
 
+/* The words of its Connection fields, in lower case, as keys: a head can hold thousands of those
+ * and thousands of fields. NULL when out of memory. */
+static json_t *connection_options(const struct sbx_http *message)
+{
+    SBX_AUTO_BUF struct sbx_buf words = {0};
+    for (struct sbx_http_field field = {0}; sbx_http_next_field(message, &field);)
+        if (sbx_equal_any_case(field.name, "Connection"))
+            sbx_buf_add_item(&words, ",", field.value);
+    sbx_to_lower(words.data);
+    SBX_AUTO_JSON json_t *options = words.failed ? NULL : json_object();
+    for (const char *word = sbx_buf_text(&words); *(word += strspn(word, ", \t"));
+         word += strcspn(word, ","))
+        if (json_object_setn_new_nocheck(options, word, strcspn(word, ",; \t"), json_true()) < 0)
+            return NULL;
+    return SBX_TAKE(options);
+}
+
 /* All but those that concern one connection, and those that we write ourselves. */
 static void copy_fields(const struct sbx_http *message, struct sbx_buf *head)
 {
@@ -20,10 +40,14 @@ static void copy_fields(const struct sbx_http *message, struct sbx_buf *head)
         "Transfer-Encoding", "Trailer",    "Upgrade",          "Expect",
         "X-Forwarded-Proto", "Forwarded",  "X-Forwarded-Host", "X-Forwarded-For",
         "Content-Length",    NULL};
-    for (struct sbx_http_field field = {0}; sbx_http_next_field(message, &field);)
-        if (!sbx_matches_one_of(field.name, own) &&
-            !sbx_http_lists(message, "Connection", field.name))
+    SBX_AUTO_JSON json_t *options = connection_options(message);
+    for (struct sbx_http_field field = {0}; sbx_http_next_field(message, &field);) {
+        SBX_AUTO_FREE char *name = sbx_copy(field.name);
+        sbx_to_lower(name);
+        head->failed |= !options || !name;
+        if (!sbx_matches_one_of(name, own) && !json_object_get(options, name))
             sbx_buf_printf(head, "%s: %s\r\n", field.name, field.value);
+    }
     const char *length = sbx_http_field(message, "Content-Length");
     if (length)
         sbx_buf_printf(head, "Content-Length: %s\r\n", length);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "http/forward.h"
 #include "http/websocket.h"
 
 #define HOST "Host: localhost\r\n"
@@ -23,6 +24,31 @@ static void echo_websocket(struct sbx_exchange *exchange)
         count = stream->write(stream, data, (size_t)count, NULL);
 }
 
+/* A head near the limit, with as many fields as fit and as many words in Connection. */
+static void answer_with_crowded_head(struct sbx_exchange *exchange)
+{
+    for (int i = 0; i < 16000; i++)
+        sbx_exchange_add_field(exchange, "A", "");
+    SBX_AUTO_BUF struct sbx_buf words = {0};
+    add_repeated(&words, "b,", 24000);
+    sbx_buf_add_text(&words, " HOP");
+    sbx_exchange_add_field(exchange, "Connection", words.data);
+    sbx_exchange_add_field(exchange, "Hop", "Forged");
+    sbx_exchange_add_field(exchange, "Hops", "kept");
+    sbx_exchange_respond(exchange, 200, NULL, "", 0, NULL);
+}
+
+static void forward_to_self(struct sbx_exchange *exchange)
+{
+    struct sbx_tcp *tcp = NULL;
+    struct sbx_http_connection *self = NULL;
+    if (sbx_tcp_connect("127.0.0.1", url.at.port, SBX_NEVER, NULL, &tcp, NULL) < 0 ||
+        sbx_http_connection_open(tcp, &self, NULL) < 0)
+        return;
+    sbx_exchange_forward(exchange, self, "http", NULL);
+    self->stream.close(&self->stream);
+}
+
 static void handle(void *context, struct sbx_exchange *exchange)
 {
     (void)context;
@@ -30,6 +56,12 @@ static void handle(void *context, struct sbx_exchange *exchange)
     sbx_buf_printf(&body, "<%s %s %s>", exchange->method, exchange->path, exchange->query);
     if (sbx_wants_websocket(exchange)) {
         echo_websocket(exchange);
+    } else if (sbx_equal(exchange->path, "/crowded")) {
+        bool has_come_round = sbx_http_field(&exchange->request, "X-Forwarded-For");
+        (has_come_round ? answer_with_crowded_head : forward_to_self)(exchange);
+    } else if (sbx_equal(exchange->path, "/late")) {
+        sbx_sleep(50);
+        sbx_exchange_respond(exchange, 204, NULL, "", 0, NULL);
     } else if (sbx_equal(exchange->path, "/parts")) {
         sbx_exchange_begin(exchange, 200, "text/plain", NULL);
         sbx_exchange_send(exchange, BYTES("one "), NULL);
@@ -173,6 +205,23 @@ static void a_wait_that_runs_out_leaves_the_connection_good(void **state)
     assert_true(tcp->has_hung_up(tcp));
 }
 
+static void a_deadline_may_be_months_away(void **state)
+{
+    (void)state;
+    SBX_AUTO_TCP struct sbx_tcp *tcp = connect_and_say("GET /late HTTP/1.0\r\n" HOST "\r\n");
+    tcp->read_deadline = sbx_deadline_in((INT64_C(1) << 32) + 10);
+    SBX_AUTO_FREE char *answer = all_of(tcp);
+    assert_non_null(strstr(answer, " 204 "));
+}
+
+static void a_crowded_head_is_forwarded_quickly(void **state)
+{
+    (void)state;
+    int64_t deadline = sbx_deadline_in(5000);
+    assert_answers("GET /crowded HTTP/1.1\r\n" HOST "\r\n", "HTTP/1.1 200 *Hops: kept*");
+    assert_true(sbx_time_left(deadline));
+}
+
 static void a_websocket_carries_messages_of_every_size(void **state)
 {
     (void)state;
@@ -239,6 +288,8 @@ int main(void)
         cmocka_unit_test(what_has_no_single_meaning_is_refused),
         cmocka_unit_test(a_client_gets_whole_and_streamed_answers),
         cmocka_unit_test(a_wait_that_runs_out_leaves_the_connection_good),
+        cmocka_unit_test(a_deadline_may_be_months_away),
+        cmocka_unit_test(a_crowded_head_is_forwarded_quickly),
         cmocka_unit_test(a_websocket_carries_messages_of_every_size),
         cmocka_unit_test(a_websocket_speaks_as_the_standard_does),
         cmocka_unit_test(urls_have_one_reading),

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include <limits.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -30,8 +31,8 @@ static bool await_any(struct pollfd *watched, size_t count, int64_t deadline)
 {
     int ready = 0;
     do
-        ready = poll(watched, count, deadline == SBX_NEVER ? -1 : (int)sbx_time_left(deadline));
-    while (ready < 0 && errno == EINTR);
+        ready = poll(watched, count, (int)SBX_MIN(sbx_time_left(deadline), INT_MAX));
+    while (ready < 0 ? errno == EINTR : ready == 0 && sbx_time_left(deadline));
     errno = watched[count - 1].revents ? ECANCELED : ETIMEDOUT;
     return ready > 0 && !watched[count - 1].revents;
 }
