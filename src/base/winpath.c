@@ -27,10 +27,7 @@ char *sbx_winpath_join(const char *folder, const char *name)
     if (!folder || !name)
         return NULL;
     char *path = sbx_format("%s%s%s", folder, *name && *sbx_winpath_name(folder) ? "\\" : "", name);
-    for (char *c = path; c && *c; c++)
-        if (*c == '/')
-            *c = '\\';
-    return path;
+    return sbx_replace_all(path, '/', '\\');
 }
 
 char *sbx_winpath_parent(const char *path)

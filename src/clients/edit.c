@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "clients/syntax.h"
 
-enum sbx_place sbx_place_of_key(const struct sbx_entry *entry, enum sbx_place parent,
+enum sbx_place sbx_place_of_key(const struct sbx_edit_entry *entry, enum sbx_place parent,
                                 const char *key)
 {
     if (parent == SBX_AT_ROOT)
@@ -13,7 +13,7 @@ enum sbx_place sbx_place_of_key(const struct sbx_entry *entry, enum sbx_place pa
     return SBX_ELSEWHERE;
 }
 
-enum sbx_place sbx_place_of_quoted_key(const struct sbx_entry *entry, enum sbx_place parent,
+enum sbx_place sbx_place_of_quoted_key(const struct sbx_edit_entry *entry, enum sbx_place parent,
                                        const char *start, const char *end)
 {
     if (parent > SBX_AT_TABLE)
@@ -47,7 +47,7 @@ static void plan_free(struct sbx_edit_plan *plan)
     sbx_buf_free(&plan->text);
 }
 
-static int make_plan(const void *bytes, size_t size, const struct sbx_entry *entry,
+static int make_plan(const void *bytes, size_t size, const struct sbx_edit_entry *entry,
                      struct sbx_edit_plan *plan, struct sbx_error *err)
 {
     static __typeof__(sbx_plan_json) *const readers[] = {
@@ -59,7 +59,7 @@ static int make_plan(const void *bytes, size_t size, const struct sbx_entry *ent
     return plan->text.failed ? sbx_fail_memory(err) : 0;
 }
 
-int sbx_add_entry(const void *bytes, size_t size, const struct sbx_entry *entry, bool *present,
+int sbx_add_entry(const void *bytes, size_t size, const struct sbx_edit_entry *entry, bool *present,
                   struct sbx_buf *out, struct sbx_error *err)
 {
     SBX_AUTO(plan_free) struct sbx_edit_plan plan = {0};

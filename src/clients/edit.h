@@ -12,7 +12,7 @@ enum sbx_syntax {
 
 /* `value` is to be found under `name` in the top-level `table`. Those two, and the keys of `value`,
  * are plain words. For TOML and YAML, `value` holds no objects. */
-struct sbx_entry {
+struct sbx_edit_entry {
     enum sbx_syntax syntax;
     const char *table;
     const char *name;
@@ -21,5 +21,5 @@ struct sbx_entry {
 
 /* Takes a file's bytes, which may be none. If something has the entry's name already it sets
  * `present`; otherwise it adds the new bytes to `out`. Refuses what it does not understand. */
-int sbx_add_entry(const void *bytes, size_t size, const struct sbx_entry *entry, bool *present,
+int sbx_add_entry(const void *bytes, size_t size, const struct sbx_edit_entry *entry, bool *present,
                   struct sbx_buf *out, struct sbx_error *err);

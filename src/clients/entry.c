@@ -15,7 +15,7 @@ enum {
 struct job {
     const struct sbx_client *client;
     const char *executable;
-    struct sbx_entry entry;
+    struct sbx_edit_entry entry;
     const struct sbx_cancel *cancel;
 };
 
@@ -31,7 +31,7 @@ static void draft_free(struct draft *draft)
     sbx_buf_free(&draft->after);
 }
 
-static int read_draft(const char *file, const struct sbx_entry *entry, struct draft *draft,
+static int read_draft(const char *file, const struct sbx_edit_entry *entry, struct draft *draft,
                       struct sbx_error *err)
 {
     draft_free(draft);
@@ -67,7 +67,7 @@ bool sbx_client_is_installed(const struct sbx_client *client)
 
 /* One that has the entry or might have it, since another file's would override that; otherwise the
  * first that exists. */
-static char *choose_file(const struct sbx_client_site *site, const struct sbx_entry *entry)
+static char *choose_file(const struct sbx_client_site *site, const struct sbx_edit_entry *entry)
 {
     SBX_AUTO_FREE char *chosen = NULL;
     for (size_t i = 0; site->files[1] && i < SBX_COUNT(site->files) && site->files[i]; i++) {
@@ -81,7 +81,7 @@ static char *choose_file(const struct sbx_client_site *site, const struct sbx_en
     return chosen ? SBX_TAKE(chosen) : sbx_client_path(site->files[0]);
 }
 
-static json_t *text_of(const struct sbx_entry *entry)
+static json_t *text_of(const struct sbx_edit_entry *entry)
 {
     SBX_AUTO_BUF struct sbx_buf text = {0};
     bool present = false;
@@ -94,7 +94,7 @@ int sbx_describe_entry(const struct sbx_client *client, const char *executable, 
     SBX_AUTO_JSON json_t *value = sbx_client_entry(client, executable);
     if (!value)
         return sbx_fail_memory(err);
-    struct sbx_entry entry = {client->syntax, client->table, SBX_SERVER_NAME, value};
+    struct sbx_edit_entry entry = {client->syntax, client->table, SBX_SERVER_NAME, value};
     const struct sbx_client_site *site = first_site(client);
     site = site ? site : client->sites;
     SBX_AUTO_FREE char *file = site->sign ? choose_file(site, &entry) : NULL;

@@ -14,7 +14,7 @@ struct object {
 struct reader {
     const char *text;
     const char *at;
-    const struct sbx_entry *entry;
+    const struct sbx_edit_entry *entry;
     struct object root, table;
     bool present;
     struct sbx_error *err;
@@ -165,7 +165,7 @@ static void add_inside(struct sbx_buf *out, const json_t *object, const char *in
     }
 }
 
-int sbx_plan_json(const char *text, const struct sbx_entry *entry, struct sbx_edit_plan *plan,
+int sbx_plan_json(const char *text, const struct sbx_edit_entry *entry, struct sbx_edit_plan *plan,
                   struct sbx_error *err)
 {
     struct reader reader = {text, text, entry, .err = err};

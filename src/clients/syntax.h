@@ -15,11 +15,11 @@ struct sbx_edit_plan {
     size_t comma_at; /* unless zero, where a comma goes; not after `at` */
 };
 
-int sbx_plan_json(const char *text, const struct sbx_entry *entry, struct sbx_edit_plan *plan,
+int sbx_plan_json(const char *text, const struct sbx_edit_entry *entry, struct sbx_edit_plan *plan,
                   struct sbx_error *err);
-int sbx_plan_toml(const char *text, const struct sbx_entry *entry, struct sbx_edit_plan *plan,
+int sbx_plan_toml(const char *text, const struct sbx_edit_entry *entry, struct sbx_edit_plan *plan,
                   struct sbx_error *err);
-int sbx_plan_yaml(const char *text, const struct sbx_entry *entry, struct sbx_edit_plan *plan,
+int sbx_plan_yaml(const char *text, const struct sbx_edit_entry *entry, struct sbx_edit_plan *plan,
                   struct sbx_error *err);
 
 /* Where a key leads, seen from the entry. */
@@ -30,10 +30,10 @@ enum sbx_place {
     SBX_ELSEWHERE
 };
 /* `key` is NULL for one that is not text. */
-enum sbx_place sbx_place_of_key(const struct sbx_entry *entry, enum sbx_place parent,
+enum sbx_place sbx_place_of_key(const struct sbx_edit_entry *entry, enum sbx_place parent,
                                 const char *key);
 /* Likewise for a key in double quotes, which may hold escapes. */
-enum sbx_place sbx_place_of_quoted_key(const struct sbx_entry *entry, enum sbx_place parent,
+enum sbx_place sbx_place_of_quoted_key(const struct sbx_edit_entry *entry, enum sbx_place parent,
                                        const char *start, const char *end);
 
 /* Names the line but quotes nothing from it: these files hold secrets. Returns -1. */

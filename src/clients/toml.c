@@ -9,7 +9,7 @@
 struct reader {
     const char *text;
     const char *at;
-    const struct sbx_entry *entry;
+    const struct sbx_edit_entry *entry;
     bool present;
     const char *sealed; /* where the table was defined in a way that nothing can add to */
     struct sbx_error *err;
@@ -136,7 +136,7 @@ static int read_header(struct reader *reader, enum sbx_place *place)
     return take(reader, is_array ? "]]" : "]") ? 0 : fail(reader, "expected ]");
 }
 
-int sbx_plan_toml(const char *text, const struct sbx_entry *entry, struct sbx_edit_plan *plan,
+int sbx_plan_toml(const char *text, const struct sbx_edit_entry *entry, struct sbx_edit_plan *plan,
                   struct sbx_error *err)
 {
     struct reader reader = {text, text, entry, .err = err};

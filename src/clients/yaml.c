@@ -20,7 +20,7 @@ struct mapping {
 
 struct reader {
     const char *text;
-    const struct sbx_entry *entry;
+    const struct sbx_edit_entry *entry;
     yaml_parser_t yaml;
     yaml_event_t event;
     struct mapping root, table;
@@ -142,7 +142,7 @@ static int read_stream(struct reader *reader)
     return -1;
 }
 
-static void add_block(struct sbx_buf *out, const struct sbx_entry *entry, size_t column)
+static void add_block(struct sbx_buf *out, const struct sbx_edit_entry *entry, size_t column)
 {
     sbx_buf_printf(out, "%*s%s:\n", (int)column, "", entry->name);
     sbx_buf_add_members(out, entry->value, column + INDENT, ": ");
@@ -188,7 +188,7 @@ static void plan_new_table(const struct reader *reader, struct sbx_edit_plan *pl
     add_block(&plan->text, reader->entry, column + INDENT);
 }
 
-int sbx_plan_yaml(const char *text, const struct sbx_entry *entry, struct sbx_edit_plan *plan,
+int sbx_plan_yaml(const char *text, const struct sbx_edit_entry *entry, struct sbx_edit_plan *plan,
                   struct sbx_error *err)
 {
     SBX_AUTO(reader_free) struct reader reader = {text, entry, .err = err};

@@ -114,8 +114,7 @@ char *sbx_query_value(const char *query, const char *name)
             continue;
         const char *start = item + strlen(name) + 1;
         SBX_AUTO_FREE char *value = sbx_format("%.*s", (int)strcspn(start, "&"), start);
-        for (char *plus = value; plus && (plus = strchr(plus, '+'));)
-            *plus = ' ';
+        sbx_replace_all(value, '+', ' ');
         return value ? sbx_url_decode(value, strlen(value)) : NULL;
     }
     return NULL;

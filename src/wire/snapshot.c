@@ -65,17 +65,6 @@ static void end_text(struct sbx_buf *out, size_t start, size_t size_at)
     put_number((uint8_t *)out->data + size_at, out->size - start, 2);
 }
 
-void sbx_buf_add_entry(struct sbx_buf *out, const struct sbx_entry *entry)
-{
-    size_t head = add_head(out, entry);
-    size_t start = out->size;
-    sbx_buf_add(out, entry->name, entry->name_size);
-    end_text(out, start, head + NAME_SIZE_AT);
-    start = out->size;
-    sbx_buf_add(out, entry->text, entry->text_size);
-    end_text(out, start, head + TEXT_SIZE_AT);
-}
-
 bool sbx_read_entry(struct sbx_reader *reader, struct sbx_entry *out)
 {
     const uint8_t *head = sbx_read_bytes(reader, HEAD_SIZE);

@@ -39,7 +39,6 @@ static inline bool sbx_entry_holds_others(const struct sbx_entry *entry)
     return entry->type == SBX_ENTRY_FOLDER || entry->type == SBX_ENTRY_KEY;
 }
 
-void sbx_buf_add_entry(struct sbx_buf *out, const struct sbx_entry *entry);
 /* False if the bytes are no entry. It points into them. */
 bool sbx_read_entry(struct sbx_reader *reader, struct sbx_entry *out);
 
@@ -48,7 +47,7 @@ struct sbx_utf16 {
     const void *bytes;
     size_t size;
 };
-/* As sbx_buf_add_entry(), with this name and no text. */
+/* With this name in place of its own, and no text. */
 void sbx_buf_add_named_entry(struct sbx_buf *out, struct sbx_entry entry, struct sbx_utf16 name);
 /* `type` is REG_SZ or the like. */
 void sbx_buf_add_value_entry(struct sbx_buf *out, size_t depth, struct sbx_utf16 name,

@@ -62,7 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         SBX_AUTO_BUF struct sbx_buf bytes = {0};
         SBX_AUTO_BUF struct sbx_buf before = {0};
         SBX_AUTO_BUF struct sbx_buf after = {0};
-        struct sbx_entry entry = {syntax, "t", "e", value};
+        struct sbx_edit_entry entry = {syntax, "t", "e", value};
         bool present = false;
         if (sbx_add_entry(data, size, &entry, &present, &bytes, NULL) < 0 || present) {
             assert(bytes.size == 0);

@@ -9,8 +9,8 @@
 
 static bool load(const uint8_t *data, size_t size, struct sbx_snapshot *snapshot)
 {
-    sbx_buf_add_entry(&snapshot->bytes,
-                      &(struct sbx_entry){SBX_ENTRY_KEY, .name = "HKLM", .name_size = 4});
+    sbx_buf_add_named_entry(&snapshot->bytes, (struct sbx_entry){SBX_ENTRY_KEY},
+                            (struct sbx_utf16){BYTES("H\0K\0L\0M\0")});
     bool is_text = sbx_read_wine_registry((const char *)data, size, 1, &snapshot->bytes);
     if (!is_text)
         sbx_buf_add(&snapshot->bytes, data, size);

@@ -8,6 +8,24 @@
 
 #define LINES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* As wire/snapshot.h describes it, whatever the name and the text hold. */
+static inline void add_entry(struct sbx_buf *out, const struct sbx_entry *entry)
+{
+    sbx_buf_add_number(out, entry->type, 1);
+    sbx_buf_add_number(out, entry->unreadable, 1);
+    sbx_buf_add_number(out, entry->depth, 2);
+    sbx_buf_add_number(out, entry->name_size, 2);
+    sbx_buf_add_number(out, entry->text_size, 2);
+    if (!sbx_entry_holds_others(entry))
+        sbx_buf_add_number(out, entry->digest, 8);
+    if (entry->type == SBX_ENTRY_FILE) {
+        sbx_buf_add_number(out, entry->stamp, 8);
+        sbx_buf_add_number(out, entry->size, 8);
+    }
+    sbx_buf_add(out, entry->name, entry->name_size);
+    sbx_buf_add(out, entry->text, entry->text_size);
+}
+
 /* A line is a path, whose folders or keys are made as needed, and then one of: a backslash; for a
  * file,
  * "=SIZE,STAMP,DIGEST" or less; for a value, "=TEXT"; for what is unreadable, "\!". */
@@ -18,9 +36,8 @@ static inline void add_line(struct sbx_buf *out, const char *previous, const cha
     size_t depth = 0;
     for (size_t length; name[length = strcspn(name, "\\=")] == '\\'; name += length + 1, depth++)
         if (strncmp(previous, line, (size_t)(name - line) + length + 1) != 0)
-            sbx_buf_add_entry(out,
-                              &(struct sbx_entry){in_registry ? SBX_ENTRY_KEY : SBX_ENTRY_FOLDER,
-                                                  name[length + 1] == '!', depth, name, length});
+            add_entry(out, &(struct sbx_entry){in_registry ? SBX_ENTRY_KEY : SBX_ENTRY_FOLDER,
+                                               name[length + 1] == '!', depth, name, length});
     if (!*name || *name == '!')
         return;
     struct sbx_entry entry = {in_registry ? SBX_ENTRY_VALUE : SBX_ENTRY_FILE, false, depth, name,
@@ -34,7 +51,7 @@ static inline void add_line(struct sbx_buf *out, const char *previous, const cha
     uint64_t *numbers[] = {&entry.size, &entry.stamp, &entry.digest};
     for (size_t i = 0; !in_registry && i < SBX_COUNT(numbers); i++)
         *numbers[i] = strtoull(rest + (*rest == ','), &rest, 10);
-    sbx_buf_add_entry(out, &entry);
+    add_entry(out, &entry);
 }
 
 static inline struct sbx_snapshot snapshot_of(const char *const *lines)

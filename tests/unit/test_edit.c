@@ -18,8 +18,8 @@ static int add(enum sbx_syntax syntax, const void *bytes, size_t size, bool *pre
                struct sbx_buf *out, struct sbx_error *err)
 {
     SBX_AUTO_JSON json_t *value = json_pack("{s:i}", "k", 1);
-    return sbx_add_entry(bytes, size, &(struct sbx_entry){syntax, "t", "e", value}, present, out,
-                         err);
+    return sbx_add_entry(bytes, size, &(struct sbx_edit_entry){syntax, "t", "e", value}, present,
+                         out, err);
 }
 
 static const struct example additions[] = {

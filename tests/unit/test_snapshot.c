@@ -166,13 +166,13 @@ static void a_broken_tree_is_refused(void **state)
                                        {SBX_ENTRY_FILE, .name = "a\0b", .name_size = 3}};
     for (size_t i = 0; i < SBX_COUNT(broken); i++) {
         SBX_AUTO_SNAPSHOT struct sbx_snapshot snapshot = {0};
-        sbx_buf_add_entry(&snapshot.bytes, &(struct sbx_entry){SBX_ENTRY_FILE});
-        sbx_buf_add_entry(&snapshot.bytes, &broken[i]);
+        add_entry(&snapshot.bytes, &(struct sbx_entry){SBX_ENTRY_FILE});
+        add_entry(&snapshot.bytes, &broken[i]);
         assert_fails(sbx_snapshot_index(&snapshot, 0, &err), SBX_INTERNAL, "damaged at byte 32");
     }
     SBX_AUTO_SNAPSHOT struct sbx_snapshot deep = {0};
     for (size_t depth = 0; depth <= SBX_SNAPSHOT_DEEPEST + 1; depth++)
-        sbx_buf_add_entry(&deep.bytes, &(struct sbx_entry){SBX_ENTRY_KEY, .depth = depth});
+        add_entry(&deep.bytes, &(struct sbx_entry){SBX_ENTRY_KEY, .depth = depth});
     assert_fails(sbx_snapshot_index(&deep, 0, &err), SBX_INTERNAL, "damaged");
 }
 
