@@ -11,10 +11,20 @@ for fuzzer in "$1"/tests/fuzz_*; do
         printf '%s\n' 'version: 1' 'network: off' 'workdir: C:\a' 'windows_sandbox: {vgpu: disable}' \
             'allowed_roots: [~/a, b;c]' 'idle_minutes: 5' >"$corpus/seed"
         ;;
+    controls) printf '%s\n' 'file/save as' '0$@@Editor' '1<@HFile' '2>BASave As...' >"$corpus/seed" ;;
     event)
         printf '%s' '<Event><System><Provider Name="P"/><EventID>1</EventID><Execution ProcessID="4"/>' \
             '<TimeCreated SystemTime="2024-02-29T18:56:48.7Z"/></System><UserData><A>1</A></UserData>' \
             '<EventData><Data Name="N">&amp;&#x41;</Data><Data/></EventData></Event>' >"$corpus/seed"
+        for id in 4688 4689 5157; do
+            {
+                printf '%s' '<Event><System><Provider Name="Microsoft-Windows-Security-Auditing"/>' \
+                    "<EventID>$id</EventID></System><EventData>"
+                printf '<Data Name="%s">0x6</Data>' {New,}ProcessId NewProcessName CommandLine Status \
+                    Protocol Dest{Address,Port}
+                printf '</EventData></Event>'
+            } >"$corpus/$id"
+        done
         ;;
     exchange)
         printf '%s\r\n' 'PUT /a?a=%41 HTTP/1.1' 'Host: [::1]:80' 'Transfer-Encoding: chunked' '' '1' 'b' \
@@ -52,6 +62,7 @@ for fuzzer in "$1"/tests/fuzz_*; do
             '{"event":"done","number":1,"method":"exec","exit_code":1,"duration_ms":5}' >"$corpus/log"
         { printf '\1\1%08d\1' 0 && head -c 200 /dev/zero; } >"$corpus/journal"
         ;;
+    result_path) printf 'a.1.b' >"$corpus/seed" ;;
     risk)
         # shellcheck disable=SC2016
         printf '%s\n' 'cd / && sudo env -S "sh -c" $(curl a | tee >(b)) <<E; find -exec rm -r {} +' 'E' \
@@ -61,6 +72,7 @@ for fuzzer in "$1"/tests/fuzz_*; do
         printf '%s\n' 'WINE REGISTRY Version 2' '[A\\B] 1' '@="a\x00e9\0"' '"N"=hex(b):01,02' \
             '"D"=dword:0000002a' >"$corpus/seed"
         ;;
+    tcp_table) echo '0: 00000000:0050 00000000:0000 0A 0:0 0:0 0 0 0 77 1 0' >"$corpus/seed" ;;
     words)
         printf '%s' 'powershell -ep Bypass -File "a b.ps1"' >"$corpus/line"
         printf '%s' 'http://a:b%40@c.test:80/' >"$corpus/proxy"

@@ -57,3 +57,6 @@ foreach(source ${sources})
   target_link_libraries(${name} PRIVATE test_support -fsanitize=fuzzer)
   add_dependencies(fuzzers ${name})
 endforeach()
+# A tree for fuzzing has no libsbx.
+target_sources(fuzz_result_path PRIVATE ../src/lib/result.c ../src/lib/posix/host.c)
+target_include_directories(fuzz_result_path PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -23,18 +23,23 @@ static bool parse_row(char *line, struct sbx_tcp_row *row)
     return true;
 }
 
-void sbx_read_tcp_table(pid_t process, const char *name,
-                        bool (*visit)(void *, const struct sbx_tcp_row *), void *context)
+void sbx_read_tcp_rows(FILE *table, sbx_tcp_visitor *visit, void *context)
 {
     char line[256];
-    snprintf(line, sizeof line, "/proc/%d/net/%s", process, name);
-    FILE *table = fopen(line, "re");
     struct sbx_tcp_row row;
-    while (table && fgets(line, sizeof line, table) &&
-           (!parse_row(line, &row) || visit(context, &row)))
+    while (fgets(line, sizeof line, table) && (!parse_row(line, &row) || visit(context, &row)))
         continue;
-    if (table)
-        fclose(table);
+}
+
+void sbx_read_tcp_table(pid_t process, const char *name, sbx_tcp_visitor *visit, void *context)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/net/%s", process, name);
+    FILE *table = fopen(path, "re");
+    if (!table)
+        return;
+    sbx_read_tcp_rows(table, visit, context);
+    fclose(table);
 }
 
 static bool add_listener(void *ports, const struct sbx_tcp_row *row)

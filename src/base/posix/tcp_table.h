@@ -14,9 +14,13 @@ struct sbx_tcp_row {
     const char *inode;
 };
 
-/* `name` is tcp or tcp6. `visit` returns false when it has seen enough. Listeners come first. */
-void sbx_read_tcp_table(pid_t process, const char *name,
-                        bool (*visit)(void *, const struct sbx_tcp_row *), void *context);
+/* Returns false when it has seen enough. */
+typedef bool sbx_tcp_visitor(void *context, const struct sbx_tcp_row *row);
+
+/* `name` is tcp or tcp6. Listeners come first. */
+void sbx_read_tcp_table(pid_t process, const char *name, sbx_tcp_visitor *visit, void *context);
+/* Likewise, of one that is open. */
+void sbx_read_tcp_rows(FILE *table, sbx_tcp_visitor *visit, void *context);
 
 /* An array of those on which its loopback would answer. */
 json_t *sbx_listening_ports(pid_t process);
