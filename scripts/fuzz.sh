@@ -23,6 +23,17 @@ for fuzzer in "$1"/tests/fuzz_*; do
         printf '%s\r\n' 'HTTP/1.1 200 OK' 'A: b' '' 'c' >"$corpus/response"
         printf 'https://a.test:1/b/' >"$corpus/url"
         ;;
+    guest_cmd) printf '%s\n' '@call "a b.cmd" ^&& c ^' 'd' 'rem ||' ':e' 'f "&&" || g' >"$corpus/seed" ;;
+    guest_crashes)
+        event='<Event><System><Provider Name="%s"/><EventID>%s</EventID></System><EventData>%b</EventData></Event>\0'
+        # shellcheck disable=SC2059
+        printf "$event" 'Application Error' 1000 \
+            '<Data Name="AppName">a.exe</Data><Data Name="ExceptionCode">c0000005</Data>' \
+            'Application Hang' 1002 '<Data>a.exe</Data><Data/><Data>10</Data>' \
+            '.NET Runtime' 1026 '<Data>Application: a.exe\nException Info: b\n at c</Data>' >"$corpus/seed"
+        ;;
+    guest_hook) { head -c 80 /dev/zero && printf '<a>&b</a>'; } >"$corpus/seed" ;;
+    guest_kernel) printf '7 (a) Z 1 1 1 0 0 4%s 9\nmax 1\n' "$(printf ' 0%.0s' {10..51})" >"$corpus/seed" ;;
     host_files)
         printf '%s\n' '[user]' ' name = "a\"b" # c' '[filter "lfs"] clean' '[includeIf "x"]' 'path=y' >"$corpus/git"
         printf '1:pids:/a\n0::/b\n\0001 2 3 / /c - cgroup d rw,pids\n' >"$corpus/groups"
@@ -34,6 +45,7 @@ for fuzzer in "$1"/tests/fuzz_*; do
         printf '%s\r\n' 'CONNECT [::1]:443 HTTP/1.1' 'Content-Length: 1' '' >"$corpus/tunnel"
         ;;
     image) printf 'docker://Host.test:5000/a/b-c:V1@sha256:%064d' 0 >"$corpus/seed" ;;
+    installed) printf '%s\0' '%a%\c.exe -D:e "f\"g"' 'C:\b' '"%A%\c.exe",0' 'C v1.0' >"$corpus/seed" ;;
     output)
         printf '%s' '00bc:00c0:err:module:import_dll Library a.dll (which is needed by L"C:\\b.exe") not found' \
             >"$corpus/dll"

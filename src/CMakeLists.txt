@@ -90,7 +90,8 @@ if(NOT WIN32)
   embed(sbx_backend sbx_wine_recipe backend/wine/recipe.sh)
   embed(sbx_backend sbx_wine_powershell_script backend/wine/powershell.sh)
 
-  add_executable(sbx-wine-init ../guest/linux/wine_init.c)
+  add_executable(sbx-wine-init ../guest/linux/wine_init.c ../guest/linux/kernel_text.c)
+  target_include_directories(sbx-wine-init PRIVATE ../guest)
   target_link_libraries(sbx-wine-init PRIVATE sbx_warnings)
   # It runs in a jail or a pod, without a sanitizer's run time or this machine's C library.
   target_compile_options(sbx-wine-init PRIVATE -fno-sanitize=all)

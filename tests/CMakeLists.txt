@@ -50,10 +50,21 @@ if(NOT SBX_SANITIZE AND NOT SBX_FUZZ)
 endif()
 
 # Declared in every Linux tree, so that the linter knows their flags.
+set(sources hook/markup.c linux/kernel_text.c windows/cmd_syntax.c windows/crash.c
+  windows/crash_events.c windows/ui/records.c)
+list(TRANSFORM sources PREPEND ../guest/)
+add_library(guest_parsers STATIC EXCLUDE_FROM_ALL ${sources})
+target_include_directories(guest_parsers PUBLIC ../guest fuzz/win32)
+target_link_libraries(guest_parsers PUBLIC sbx_wire)
+
 file(GLOB sources CONFIGURE_DEPENDS fuzz/fuzz_*.c)
 foreach(source ${sources})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} EXCLUDE_FROM_ALL ${source})
-  target_link_libraries(${name} PRIVATE test_support -fsanitize=fuzzer)
+  if(name MATCHES "^fuzz_guest_")
+    target_link_libraries(${name} PRIVATE guest_parsers -fsanitize=fuzzer)
+  else()
+    target_link_libraries(${name} PRIVATE test_support -fsanitize=fuzzer)
+  endif()
   add_dependencies(fuzzers ${name})
 endforeach()

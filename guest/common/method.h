@@ -1,4 +1,4 @@
-/* What the guest can be asked. docs/architecture.md lists the methods' parameters and results. */
+/* What the guest can be asked. docs/architecture.md lists the methods. */
 #pragma once
 
 #include "wire/call.h"

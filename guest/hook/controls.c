@@ -151,19 +151,6 @@ static void describe_static(HWND window, struct node *node)
     }
 }
 
-static void drop_tags(wchar_t *text)
-{
-    wchar_t *kept = text;
-    for (; *text; text++) {
-        bool is_tag = _wcsnicmp(text, L"<a", 2) == 0 || _wcsnicmp(text, L"</a", 3) == 0;
-        if (is_tag && wcschr(text, L'>'))
-            text = wcschr(text, L'>');
-        else
-            *kept++ = *text;
-    }
-    *kept = L'\0';
-}
-
 static void describe_edit(struct walk *walk, HWND edit)
 {
     struct node *node = &walk->node;

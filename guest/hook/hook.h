@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "hook/exchange.h"
+#include "hook/markup.h"
 
 #include <commctrl.h>
 
@@ -67,8 +68,6 @@ void read_popup_menu(struct walk *walk, HWND popup);
 
 void act(struct walk *walk);
 
-/* "&Save && exit" becomes "Save & exit". */
-void drop_mnemonics(wchar_t *text);
 uint64_t identity_of(const wchar_t *name, uint64_t salt);
 
 static inline HWND window_of(const struct hook_record *record)

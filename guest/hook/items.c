@@ -11,6 +11,10 @@ enum {
     CHECKED_IMAGE = INDEXTOSTATEIMAGEMASK(2),
 };
 
+_Static_assert((SBX_UI_LONGEST_NAME + ARRAYSIZE(COLUMN_SEPARATOR)) * MOST_COLUMNS <=
+                   SBX_UI_LONGEST_VALUE,
+               "a row's cells must fit the walk's text");
+
 /* A control may point to its own copy instead of filling the buffer. */
 static void keep_text(wchar_t *name, const wchar_t *text)
 {

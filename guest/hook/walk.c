@@ -69,17 +69,6 @@ void emit(struct walk *walk)
     }
 }
 
-void drop_mnemonics(wchar_t *text)
-{
-    wchar_t *kept = text;
-    for (; *text; text++) {
-        if (*text == L'&' && text[1])
-            text++;
-        *kept++ = *text;
-    }
-    *kept = L'\0';
-}
-
 /* FNV-1a */
 uint64_t identity_of(const wchar_t *name, uint64_t salt)
 {

@@ -1,4 +1,4 @@
-add_executable(sbx-guest main.c command.c exec.c family.c quota.c streams.c
+add_executable(sbx-guest main.c command.c exec.c family.c kernel_text.c quota.c streams.c
   pod.c pod_desktop.c pod_methods.c pod_network.c
   ../common/carry.c ../common/files.c ../common/journal.c)
 target_include_directories(sbx-guest PRIVATE ..)

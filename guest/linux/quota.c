@@ -4,13 +4,13 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/posix/fd.h"
+#include "linux/kernel_text.h"
 #include "wire/quota.h"
 
 static struct {
@@ -92,18 +92,17 @@ bool quota_enter(void)
     return !most_processes || limit_processes();
 }
 
-static int64_t read_counter(enum sbx_quota_file kind, const char *line_start)
+static int64_t read_counter(enum sbx_quota_file kind, const char *name)
 {
-    char text[512] = "\n";
+    char text[512] = "";
     for (size_t i = 0; i < file_count; i++)
-        if (files[i].kind == (char)kind && pread(files[i].fd, text + 1, sizeof text - 2, 0) < 0)
+        if (files[i].kind == (char)kind && pread(files[i].fd, text, sizeof text - 1, 0) < 0)
             return 0;
-    const char *line = strstr(text, line_start);
-    return line ? strtoll(line + strlen(line_start), NULL, 10) : 0;
+    return read_named_count(text, name);
 }
 
 struct quota_strikes quota_count_strikes(void)
 {
-    return (struct quota_strikes){read_counter(SBX_QUOTA_MEMORY_EVENTS, "\noom_kill "),
-                                  read_counter(SBX_QUOTA_PROCESS_EVENTS, "\nmax ")};
+    return (struct quota_strikes){read_counter(SBX_QUOTA_MEMORY_EVENTS, "oom_kill"),
+                                  read_counter(SBX_QUOTA_PROCESS_EVENTS, "max")};
 }

@@ -24,11 +24,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "linux/kernel_text.h"
+
 enum {
-    SUPERVISOR_FD = 3,
-    FLAGS_FIELD = 9,
-    EXITING_FLAG = 4,
-    EXIT_STATUS_FIELD = 52
+    SUPERVISOR_FD = 3
 };
 
 static pid_t spawn(const char *const *argv, bool is_guest)
@@ -52,15 +51,6 @@ static pid_t spawn(const char *const *argv, bool is_guest)
     _exit(127);
 }
 
-/* Of /proc/PID/stat, whose second field, the name, ends at `name_end`. */
-static long read_field(const char *name_end, int wanted)
-{
-    const char *field = name_end;
-    for (int number = 2; field && number < wanted; number++)
-        field = strchr(field + 1, ' ');
-    return field ? strtol(field, NULL, 10) : 0;
-}
-
 /* /proc has a process's exit status before its files close, and so before Wine can know. */
 static void log_if_killed(pid_t pid)
 {
@@ -71,15 +61,10 @@ static void log_if_killed(pid_t pid)
     if (fd >= 0)
         close(fd);
     text[size > 0 ? size : 0] = '\0';
-    char *name = strchr(text, '(');
-    char *name_end = strrchr(text, ')');
-    if (!name || !name_end)
-        return;
-    /* While a live process is being traced, the status field holds a signal too. */
-    int status = (int)read_field(name_end, EXIT_STATUS_FIELD);
-    if (read_field(name_end, FLAGS_FIELD) & EXITING_FLAG && WIFSIGNALED(status))
-        dprintf(STDERR_FILENO, "\nsbx-wine-init: signal %d killed %.*s\n", WTERMSIG(status),
-                (int)(name_end - name - 1), name + 1);
+    struct killing killing;
+    if (read_killing(text, &killing))
+        dprintf(STDERR_FILENO, "\nsbx-wine-init: signal %d killed %.*s\n", killing.signal,
+                killing.name_length, killing.name);
 }
 
 static void log_the_dying(void)

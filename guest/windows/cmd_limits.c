@@ -5,41 +5,19 @@
 #include "base/fs.h"
 #include "base/text.h"
 #include "base/win32/win32.h"
+#include "windows/cmd_syntax.h"
 
 enum {
     LARGEST_BATCH_FILE = 16 << 20,
     PROBE_TIMEOUT_MS = 30000
 };
 
-static bool has_condition(const char *line)
-{
-    line += strspn(line, " \t@");
-    if (*line == ':' || sbx_starts_with_any_case(line, "rem "))
-        return false;
-    for (bool quoted = false; *line && *line != '\n'; line++) {
-        quoted ^= *line == '"';
-        if (!quoted && *line == '^' && line[1])
-            line++;
-        else if (!quoted && (sbx_starts_with(line, "&&") || sbx_starts_with(line, "||")))
-            return true;
-    }
-    return false;
-}
-
-/* The number of the first line that has one, or 0. */
 static int find_condition(const char *batch_file)
 {
     SBX_AUTO_BUF struct sbx_buf text = {0};
     if (!batch_file || sbx_read_file(batch_file, LARGEST_BATCH_FILE, &text, NULL) < 0)
         return 0;
-    const char *line = sbx_buf_text(&text);
-    for (int number = 1; *line; number++) {
-        if (has_condition(line))
-            return number;
-        line += strcspn(line, "\n");
-        line += *line == '\n';
-    }
-    return 0;
+    return first_line_with_condition(sbx_buf_text(&text));
 }
 
 /* Wine 8's runs what follows && and || whatever came before. */
@@ -68,7 +46,7 @@ int check_cmd_limits(const json_t *params, const struct command *command, struct
         return sbx_hint(err, "run them one at a time, or copy them in as a .cmd file");
     }
     int number = find_condition(command->batch_file);
-    if ((!number && !has_condition(line)) || obeys_conditions(command->program))
+    if ((!number && !first_line_with_condition(line)) || obeys_conditions(command->program))
         return 0;
     sbx_fail(err, SBX_UNSUPPORTED,
              "this sandbox's cmd.exe runs what follows && or || whatever came before");

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/win32/win32.h"
 #include "base/winpath.h"
+#include "windows/cmd_syntax.h"
 #include "wire/powershell.h"
 
 enum {
@@ -101,16 +102,6 @@ static void run_through_shell(struct command *command, const char *line)
     command->line = sbx_cmd_line(command->program, line);
 }
 
-static char *first_word(const char *line)
-{
-    line += strspn(line, " \t@");
-    if (sbx_starts_with_any_case(line, "call "))
-        return first_word(line + strlen("call "));
-    bool quoted = *line == '"';
-    return sbx_format("%.*s", (int)strcspn(line + quoted, quoted ? "\"" : " \t&|<>"),
-                      line + quoted);
-}
-
 /* Otherwise cmd.exe prints in the OEM code page, with ? for every letter that that lacks. */
 static char *in_utf8(const char *line)
 {
@@ -184,7 +175,7 @@ int command_from_request(const json_t *params, struct command *out, struct sbx_e
         out->line = sbx_powershell_shell_line(sbx_json_text(params, "line"));
     } else if (sbx_json_string(params, "line")) {
         out->folder = sbx_copy(start);
-        SBX_AUTO_FREE char *word = first_word(sbx_json_text(params, "line"));
+        SBX_AUTO_FREE char *word = first_program(sbx_json_text(params, "line"));
         out->program = word ? find_program(word, start, environment) : NULL;
         SBX_AUTO_FREE char *line = in_utf8(sbx_json_text(params, "line"));
         if (line)

@@ -36,7 +36,7 @@ unsigned family_wait(struct family *family, unsigned changes, int64_t deadline,
                      struct sbx_cancel *cancel);
 
 /* Process `pid` as {pid, image, running, exit_code}, with the family's `ended`, `last_to_exit`,
- * `crashes` and `processes`. */
+ * `failed_heir`, `crashes` and `processes`. */
 json_t *family_describe(const struct family *family, DWORD pid);
 
 /* For the debugger */

@@ -5,22 +5,7 @@
 #include "windows/input.h"
 #include "windows/ui/link.h"
 #include "windows/ui/provider.h"
-
-/* With \n for \r\n. NULL for no text. */
-static char *read_text(struct sbx_reader *reader, int32_t length)
-{
-    if (length == HOOK_NO_TEXT)
-        return NULL;
-    size_t count = (uint32_t)length;
-    const wchar_t *shared = sbx_read_bytes(reader, count * sizeof(wchar_t));
-    SBX_AUTO_FREE wchar_t *wide =
-        shared && count <= SBX_UI_LONGEST_VALUE ? calloc(count + 1, sizeof *wide) : NULL;
-    reader->failed |= !wide;
-    for (size_t from = 0, to = 0; wide && from < count; from++)
-        if (shared[from] != L'\r' || from + 1 == count || shared[from + 1] != L'\n')
-            wide[to++] = shared[from];
-    return sbx_narrow(wide);
-}
+#include "windows/ui/records.h"
 
 static int fail_unreadable(struct sbx_error *err)
 {
@@ -52,15 +37,19 @@ static void enlarge(struct sbx_control *control, int percent)
         *numbers[i] = MulDiv(*numbers[i], percent, 100);
 }
 
-static int add_control(struct sbx_reader *reader, const struct hook_record *record, unsigned depth,
-                       DWORD pid, struct sbx_controls *out, struct sbx_error *err)
+static int add_control(const struct record_copy *copy, unsigned depth, DWORD pid,
+                       struct sbx_controls *out, struct sbx_error *err)
 {
+    const struct hook_record *record = &copy->record;
     const RECT *bounds = &record->bounds;
     struct sbx_control control = {
-        .type = record->type < SBX_UI_TYPE_COUNT ? record->type : SBX_UI_PANE,
+        .type = record->type,
         .depth = depth,
-        .state = record->state & ~SBX_UI_UNREAD,
+        .state = record->state,
         .actions = record->actions,
+        .name = sbx_narrow(copy->name),
+        .id = sbx_narrow(copy->id),
+        .value = sbx_narrow(copy->value),
         .bounds = {bounds->left, bounds->top, (int)((int64_t)bounds->right - bounds->left),
                    (int)((int64_t)bounds->bottom - bounds->top)},
         .pid = pid,
@@ -68,14 +57,11 @@ static int add_control(struct sbx_reader *reader, const struct hook_record *reco
         .provider = &ui_provider_win32,
         .native = malloc(sizeof *record),
     };
-    control.name = read_text(reader, record->lengths[0]);
-    control.id = read_text(reader, record->lengths[1]);
-    control.value = read_text(reader, record->lengths[2]);
     if (control.native)
         memcpy(control.native, record, sizeof *record);
     if (record->has_label && out->count)
         out->items[out->count - 1].is_label = true;
-    if (sbx_controls_add(out, control, err) < 0 || reader->failed || !control.native)
+    if (sbx_controls_add(out, control, err) < 0 || !control.native)
         return fail_unreadable(err);
     return 0;
 }
@@ -111,16 +97,14 @@ static int read_below(HWND window, unsigned depth, struct sbx_patience patience,
     struct sbx_reader reader = {(const uint8_t *)exchange->data, SBX_MIN(size, HOOK_DATA_SIZE)};
     while (reader.position < reader.size &&
            (out->count < SBX_UI_MOST_CONTROLS || out->count == first)) {
-        struct hook_record record;
-        const void *shared = sbx_read_bytes(&reader, sizeof record);
-        if (!shared)
+        AUTO_RECORD_COPY struct record_copy copy = {0};
+        if (!record_read(&reader, &copy))
             return fail_unreadable(err);
-        memcpy(&record, shared, sizeof record);
-        unsigned at =
-            depth + (out->count == first ? 0 : SBX_MAX(SBX_MIN(record.depth, SBX_UI_DEEPEST), 1));
-        if ((record.part == HOOK_FOREIGN_WINDOW
-                 ? read_foreign(window, LongToHandle((LONG)record.window), at, patience, out, err)
-                 : add_control(&reader, &record, at, link.pid, out, err)) < 0)
+        const struct hook_record *record = &copy.record;
+        unsigned at = depth + (out->count == first ? 0 : SBX_MAX(record->depth, 1));
+        if ((record->part == HOOK_FOREIGN_WINDOW
+                 ? read_foreign(window, LongToHandle((LONG)record->window), at, patience, out, err)
+                 : add_control(&copy, at, link.pid, out, err)) < 0)
             return -1;
     }
     if (out->count > first && (exchange->truncated || reader.position < reader.size))
