@@ -201,13 +201,23 @@ static const struct {
      explain_filter},
 };
 
+/* In bytes; 0 unless the text starts with one. */
+static size_t separator_at(const char *text)
+{
+    if (sbx_starts_with(text, "‘") || sbx_starts_with(text, "’"))
+        return strlen("‘");
+    return *text && strchr(" \t\r:,;'\"`()[]<>", *text);
+}
+
 static void split_words(const char *line, struct sbx_names *words)
 {
-    static const char separators[] = " \t\r:,;'\"`()[]<>\xE2\x80\x98\x99"; /* with curly quotes */
-    while (*(line += strspn(line, separators)) && words->count < MOST_WORDS) {
-        size_t length = strcspn(line, separators);
-        sbx_names_add(words, sbx_format("%.*s", (int)length, line), NULL);
-        line += length;
+    while (*line && words->count < MOST_WORDS) {
+        size_t length = 0;
+        while (line[length] && !separator_at(line + length))
+            length++;
+        if (length)
+            sbx_names_add(words, sbx_format("%.*s", (int)length, line), NULL);
+        line += length + separator_at(line + length);
     }
 }
 
