@@ -1,9 +1,24 @@
 #include "flow/provision.h"
 
+#include "analysis/script_errors.h"
 #include "flow/exec.h"
 #include "flow/setup.h"
 
 static const char setup_folder[] = "C:\\provision\\";
+
+/* A script goes on after a command that is not there, and may exit with 0 and its work undone. */
+static int check_nothing_lacked(const struct sbx_backend *backend, const char *name,
+                                const json_t *outcome, struct sbx_error *err)
+{
+    SBX_AUTO_FREE char *lacked =
+        backend->is_real_windows ? NULL : sbx_lacked_command(sbx_json_text(outcome, "stderr"));
+    if (!lacked)
+        return 0;
+    sbx_fail(err, SBX_UNSUPPORTED,
+             "%s called %s, which PowerShell lacks on the %s backend and Windows may have", name,
+             lacked, backend->name);
+    return sbx_hint(err, "test it on real Windows");
+}
 
 int sbx_provision(struct sbx_timeline *timeline, const char *path, int64_t timeout, bool debug,
                   struct sbx_error *err)
@@ -20,8 +35,8 @@ int sbx_provision(struct sbx_timeline *timeline, const char *path, int64_t timeo
 
     sbx_json_set_int(command, "timeout_ms", timeout);
     sbx_json_set_bool(command, "debug", debug);
-    sbx_json_set_bool(command, "whole_tree",
-                      true); /* installers hand over to copies of themselves */
+    /* Installers hand over to copies of themselves. */
+    sbx_json_set_bool(command, "whole_tree", true);
     struct sbx_context quiet = {.config = timeline->context->config};
     SBX_AUTO_JSON json_t *outcome = NULL;
     if (sbx_exec(&quiet, timeline->session, command, &outcome, err) < 0)
@@ -36,5 +51,5 @@ int sbx_provision(struct sbx_timeline *timeline, const char *path, int64_t timeo
     if (code != 0 && !sbx_means_reboot(code))
         return sbx_fail(err, SBX_FAILED, "%s did not install: it exited with code %lld", name,
                         code);
-    return 0;
+    return check_nothing_lacked(timeline->session->backend, name, outcome, err);
 }

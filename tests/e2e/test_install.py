@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
-from apps import FAULTS, program
+from apps import FAULTS, judge, program
 from harness import FOREIGN, HELLO, ROOT
 from installers import CLEAN, CURRENT_VERSION, PLANTED, SLOPPY
 from installers import batch, check_install, msi, nsis, paths
@@ -100,6 +100,15 @@ def test_a_scripts_errors_are_heeded(sbx, powershell):
     script.write_text("try { Register-ScheduledTask Acme } catch { exit 7 }")
     result = check_install(sbx, script, verdict="inconclusive", cause="backend_limit")
     assert "Register-ScheduledTask" in result["reason"] and result["commands"][0]["exit_code"] == 7
+
+
+def test_provisioning_that_lacks_a_command_is_inconclusive(sbx, powershell):
+    sbx.env.update(powershell)
+    script = sbx.folder / "prepare.ps1"
+    script.write_text("Register-ScheduledTask Acme; exit 0")
+    words = (FAULTS, "--args", "exit 0", "--offline", "--provision", script)
+    result = judge(sbx, *words, verdict="inconclusive", cause="backend_limit")
+    assert "prepare.ps1 called Register-ScheduledTask" in result["reason"]
 
 
 def test_a_wizard_is_reported_as_waiting_on_a_dialog(sbx):
