@@ -98,11 +98,12 @@ char *sbx_lacked_command(const char *errors)
         for (const char *name = errors; (name = strstr(name, forms[i].before));) {
             name += strlen(forms[i].before);
             size_t length = strcspn(name, forms[i].ends);
-            bool is_path = strcspn(name, "\\/") < length;
+            bool is_path = memchr(name, '\\', length) || memchr(name, '/', length);
             if (length && sbx_starts_with(name + length, forms[i].after) &&
                 (!is_path || sbx_starts_with_any_case(name, "C:\\windows\\sys")))
                 return sbx_format("%.*s", (int)sbx_utf8_whole(name, SBX_MIN(length, LONGEST_NAME)),
                                   name);
+            name += is_path ? length : 0; /* or a long line of them is read again for each */
         }
     }
     return NULL;

@@ -37,6 +37,16 @@ static void only_what_windows_may_have_is_lacked(void **state)
     }
 }
 
+/* Read again from each of them, this would take minutes. */
+static void a_flood_of_complaints_is_read_once(void **state)
+{
+    (void)state;
+    SBX_AUTO_BUF struct sbx_buf errors = {0};
+    add_repeated(&errors, "sbx: PowerShell found no command ", 200000);
+    sbx_buf_add_text(&errors, "/\nThe term 'last' is not");
+    assert_new_string(sbx_lacked_command(errors.data), "last");
+}
+
 static void a_gist_is_one_short_line(void **state)
 {
     (void)state;
@@ -55,6 +65,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arguments_stay_text),
         cmocka_unit_test(only_what_windows_may_have_is_lacked),
+        cmocka_unit_test(a_flood_of_complaints_is_read_once),
         cmocka_unit_test(a_gist_is_one_short_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
