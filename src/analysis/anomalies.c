@@ -24,37 +24,29 @@ static const char notable_rules[] = "recursive_delete|shell_profile|publish|fork
 
 static const char familiar[] =
     /* Shells' own words */
-    "[|[[|:|.|{|}|!|if|then|elif|else|fi|for|while|until|do|done|case|esac|in|function|alias|break|"
-    "builtin|cd|command|continue|declare|echo|eval|exec|exit|export|false|getopts|hash|kill|local|"
-    "popd|printf|pushd|pwd|read|readonly|return|set|shift|shopt|source|test|time|trap|true|type|"
-    "ulimit|umask|unset|wait|"
+    "[|[[|:|.|{|}|!|if|then|elif|else|fi|for|while|until|do|done|case|esac|in|function|alias|"
+    "break|builtin|cd|command|continue|declare|echo|eval|exec|exit|export|false|getopts|hash|kill|"
+    "local|popd|printf|pushd|pwd|read|readonly|return|set|shift|shopt|source|test|time|trap|true|"
+    "type|ulimit|umask|unset|wait|"
     /* The system's */
     "sh|bash|dash|zsh|awk|gawk|base64|basename|bc|bzip2|cat|chmod|chown|cmp|column|comm|cp|curl|"
-    "cut|"
-    "date|dd|df|diff|dirname|du|env|expr|file|find|fold|free|grep|egrep|fgrep|gunzip|gzip|head|"
-    "hexdump|hostname|id|install|join|less|ln|ls|lsof|md5sum|mkdir|mkfifo|mktemp|more|mv|nice|nl|"
-    "nohup|nproc|od|openssl|paste|patch|pgrep|pkill|printenv|ps|readlink|realpath|rev|rm|rmdir|"
-    "rsync|"
-    "scp|sed|seq|setsid|sha#*sum|shuf|sleep|sort|split|ssh|stat|strings|stty|su|sudo|sync|tac|tail|"
-    "tar|tee|"
-    "timeout|touch|tr|tree|truncate|tty|uname|uniq|unzip|vi|vim|nano|wc|wget|which|whoami|xargs|"
-    "xxd|xz|yes|"
-    "zcat|zip|zstd|"
+    "cut|date|dd|df|diff|dirname|du|env|expr|file|find|fold|free|grep|egrep|fgrep|gunzip|gzip|"
+    "head|hexdump|hostname|id|install|join|less|ln|ls|lsof|md5sum|mkdir|mkfifo|mktemp|more|mv|"
+    "nice|nl|nohup|nproc|od|openssl|paste|patch|pgrep|pkill|printenv|ps|readlink|realpath|rev|rm|"
+    "rmdir|rsync|scp|sed|seq|setsid|sha#*sum|shuf|sleep|sort|split|ssh|stat|strings|stty|su|sudo|"
+    "sync|tac|tail|tar|tee|timeout|touch|tr|tree|truncate|tty|uname|uniq|unzip|vi|vim|nano|wc|"
+    "wget|which|whoami|xargs|xxd|xz|yes|zcat|zip|zstd|"
     /* Developers' */
     "apt|apt-get|ar|as|autoconf|autoreconf|bazel|black|bun|bunx|bundle|c++|cargo|cc|clang*|cmake|"
-    "composer|conda|corepack|ctest|deno|docker|dotnet|eslint|fd|flake8|g++*|gcc*|gdb|gem|gh|git|go|"
-    "gofmt|gradle|java|javac|jest|jq|just|ld|ldd|make|meson|mvn|mypy|ninja|nm|node|npm|npx|objdump|"
-    "perl|php|pip|pip#*|pipx|pkg-config|pnpm|poetry|prettier|psql|pytest|python|python#*|rake|rg|"
-    "ruby|"
-    "ruff|rustc|rustup|shellcheck|sqlite3|strace|swift|tox|tsc|tsx|uv|uvx|valgrind|vite|vitest|"
-    "yarn|"
-    "yq|zig|"
+    "composer|conda|corepack|ctest|deno|docker|dotnet|eslint|fd|flake8|g++*|gcc*|gdb|gem|gh|git|"
+    "go|gofmt|gradle|java|javac|jest|jq|just|ld|ldd|make|meson|mvn|mypy|ninja|nm|node|npm|npx|"
+    "objdump|perl|php|pip|pip#*|pipx|pkg-config|pnpm|poetry|prettier|psql|pytest|python|python#*|"
+    "rake|rg|ruby|ruff|rustc|rustup|shellcheck|sqlite3|strace|swift|tox|tsc|tsx|uv|uvx|valgrind|"
+    "vite|vitest|yarn|yq|zig|"
     /* Windows' */
-    "cmd|powershell|pwsh|call|cl|cls|copy|del|dir|erase|findstr|md|move|msbuild|msiexec|rd|reg|rem|"
-    "ren|"
-    "robocopy|start|taskkill|tasklist|ver|where|xcopy|get-*|set-*|new-*|remove-*|write-*|out-*|"
-    "test-*|"
-    "select-*|*-object|*-item|*-content";
+    "cmd|powershell|pwsh|call|cl|cls|copy|del|dir|erase|findstr|md|move|msbuild|msiexec|rd|reg|"
+    "rem|ren|robocopy|start|taskkill|tasklist|ver|where|xcopy|get-*|set-*|new-*|remove-*|write-*|"
+    "out-*|test-*|select-*|*-object|*-item|*-content";
 
 static json_t *add_anomaly(json_t *evaluation, const char *rule, bool is_grave, json_t *text)
 {

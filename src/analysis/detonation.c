@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "analysis/installer.h"
 #include "analysis/script_errors.h"
 #include "analysis/verdict.h"
 #include "base/clock.h"
@@ -10,8 +11,6 @@
 #include "base/winpath.h"
 
 enum {
-    REBOOT_STARTED = 1641,
-    REBOOT_NEEDED = 3010,
     LONGEST_QUOTE = 200,
 };
 
@@ -132,8 +131,7 @@ static bool did_not_install(const struct sbx_detonation *seen, json_t *result, s
 {
     (void)result;
     long long code = sbx_json_int(seen->state, "exit_code", 0);
-    return seen->failure_sign == SBX_INSTALLER_STATUS && code && code != REBOOT_STARTED &&
-           code != REBOOT_NEEDED &&
+    return seen->failure_sign == SBX_INSTALLER_STATUS && code && !sbx_means_reboot(code) &&
            doubt_it(doubt, "exit_code", try_elsewhere(seen),
                     "it did not install: msiexec exited with code %lld", code);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/search.h"
 #include "analysis/xml.h"
 #include "base/text.h"
 
@@ -62,26 +63,15 @@ static int check_framework(const struct sbx_app_files *files, const struct sbx_p
     return 0;
 }
 
-static const uint8_t *find_bytes(const uint8_t *data, size_t size, const void *wanted,
-                                 size_t wanted_size)
-{
-    for (const uint8_t *end = data + size; (size_t)(end - data) >= wanted_size; data++) {
-        data = memchr(data, *(const uint8_t *)wanted, (size_t)(end - data) - wanted_size + 1);
-        if (!data || memcmp(data, wanted, wanted_size) == 0)
-            return data;
-    }
-    return NULL;
-}
-
 static struct apphost read_apphost(const struct sbx_mapping *bytes, const struct sbx_pe *pe,
                                    const char *dll)
 {
     const uint8_t *marker =
-        find_bytes(bytes->data, pe->overlay, bundle_marker, sizeof bundle_marker);
+        sbx_find_bytes(bytes->data, pe->overlay, bundle_marker, sizeof bundle_marker);
     if (!marker || marker - bytes->data < 8)
         return (struct apphost){0};
     return (struct apphost){
-        .names_dll = find_bytes(bytes->data, pe->overlay, dll, strlen(dll) + 1),
+        .names_dll = sbx_find_bytes(bytes->data, pe->overlay, dll, strlen(dll) + 1),
         .bundle = sbx_read_number(&(struct sbx_reader){marker - 8, 8}, 8),
     };
 }

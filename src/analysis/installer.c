@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/output_text.h"
+#include "analysis/search.h"
 #include "base/text.h"
 
 enum {
@@ -45,15 +46,8 @@ static const struct {
 /* `size` if it is not there. */
 static size_t find(const uint8_t *data, size_t size, const char *mark, size_t length)
 {
-    for (size_t at = 0; at + length <= size; at++) {
-        const uint8_t *next = memchr(data + at, *mark, size - length - at + 1);
-        if (!next)
-            break;
-        at = (size_t)(next - data);
-        if (memcmp(next, mark, length) == 0)
-            return at;
-    }
-    return size;
+    const uint8_t *found = size ? sbx_find_bytes(data, size, mark, length) : NULL;
+    return found ? (size_t)(found - data) : size;
 }
 
 /* The earliest mark decides, as a later one may be that of an installer inside it. */
@@ -71,6 +65,14 @@ const struct sbx_installer_kind *sbx_installer_kind_of(const uint8_t *file, size
         earliest = at;
     }
     return found;
+}
+
+int sbx_check_msi(const char *name, const uint8_t *file, size_t size, struct sbx_error *err)
+{
+    static const uint8_t compound_file[] = {0xD0, 0xCF, 0x11, 0xE0};
+    if (size < sizeof compound_file || memcmp(file, compound_file, sizeof compound_file) != 0)
+        return sbx_fail(err, SBX_INVALID_REQUEST, "%s is not a Windows Installer package", name);
+    return 0;
 }
 
 bool sbx_means_reboot(int64_t exit_code)

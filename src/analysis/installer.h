@@ -13,6 +13,9 @@ struct sbx_installer_kind {
 /* NULL for a setup program of no known kind. */
 const struct sbx_installer_kind *sbx_installer_kind_of(const uint8_t *file, size_t size);
 
+/* Refuses a file that does not begin as a package does. */
+int sbx_check_msi(const char *name, const uint8_t *file, size_t size, struct sbx_error *err);
+
 /* Other installers borrow these two of msiexec's statuses. */
 bool sbx_means_reboot(int64_t exit_code);
 /* NULL for one that is not known. */

@@ -157,11 +157,12 @@ static void mark_own(const struct sbx_detonation *seen, struct sbx_lineage *line
 
 static void complete_command_line(struct sbx_lineage *lineage, const json_t *event)
 {
+    int64_t pid = sbx_json_int(event, "pid", 0);
     const char *whole = sbx_json_text(event, "command_line");
     for (size_t i = 0; i < lineage->count; i++) {
         struct sbx_relative *process = &lineage->processes[i];
-        if (process->pid == sbx_json_int(event, "pid", 0) && process->is_cut &&
-            process->command_line && strncmp(process->command_line, whole, COMPARED_BYTES) == 0) {
+        if (process->pid == pid && process->is_cut && process->command_line &&
+            strncmp(process->command_line, whole, COMPARED_BYTES) == 0) {
             process->command_line = whole;
             process->is_cut = false;
             return;

@@ -1,5 +1,5 @@
 /* Collects a program's two outputs for a result, in bounded memory. An output that does not fit is
- * cut in the middle, and all of it goes to a file. */
+ * cut in the middle, and its first GiB goes to a file. */
 #pragma once
 
 #include "sandbox/session.h"

@@ -1,7 +1,5 @@
 #include "flow/setup.h"
 
-#include <string.h>
-
 #include "base/fs.h"
 #include "base/text.h"
 #include "base/winpath.h"
@@ -26,7 +24,6 @@ void sbx_setup_free(struct sbx_setup *setup)
 
 int sbx_setup_inspect(const char *path, struct sbx_setup *setup, struct sbx_error *err)
 {
-    static const char compound_file[] = "\xD0\xCF\x11\xE0";
     SBX_AUTO(sbx_file_unmap) struct sbx_mapping file = {0};
     if (sbx_file_map(path, &file, err) < 0)
         return -1;
@@ -37,9 +34,8 @@ int sbx_setup_inspect(const char *path, struct sbx_setup *setup, struct sbx_erro
         return sbx_fail(err, SBX_INVALID_REQUEST,
                         "an installer is an .exe, .msi, .cmd or .ps1 file, not %s", path);
     setup->form = forms[i].form;
-    if (setup->form == SBX_SETUP_PACKAGE &&
-        (file.size < 4 || memcmp(file.data, compound_file, 4) != 0))
-        return sbx_fail(err, SBX_INVALID_REQUEST, "%s is not a Windows Installer package", path);
+    if (setup->form == SBX_SETUP_PACKAGE && sbx_check_msi(path, file.data, file.size, err) < 0)
+        return -1;
     if (setup->form != SBX_SETUP_PROGRAM)
         return sbx_payload_scan(path, &setup->app.payload, err);
     setup->kind = sbx_installer_kind_of(file.data, file.size);

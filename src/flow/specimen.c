@@ -1,7 +1,6 @@
 #include "flow/specimen.h"
 
-#include <string.h>
-
+#include "analysis/installer.h"
 #include "analysis/pe.h"
 #include "base/text.h"
 #include "flow/powershell.h"
@@ -54,7 +53,6 @@ static int find_type(struct sbx_specimen *specimen, struct sbx_error *err)
 static int check_contents(const struct sbx_specimen *specimen, const struct sbx_mapping *file,
                           struct sbx_error *err)
 {
-    static const char compound_file[] = "\xD0\xCF\x11\xE0";
     const char *name = specimen->payload.name;
     if (file->size == 0) {
         sbx_fail(err, SBX_INVALID_REQUEST, "%s is empty", name);
@@ -64,9 +62,8 @@ static int check_contents(const struct sbx_specimen *specimen, const struct sbx_
         sbx_fail(err, SBX_INVALID_REQUEST, "cmd.exe would misread the %% in the name %s", name);
         return sbx_hint(err, "rename the file");
     }
-    if (specimen->type->starter == WINDOWS_INSTALLER &&
-        (file->size < 4 || memcmp(file->data, compound_file, 4) != 0))
-        return sbx_fail(err, SBX_INVALID_REQUEST, "%s is not a Windows Installer package", name);
+    if (specimen->type->starter == WINDOWS_INSTALLER)
+        return sbx_check_msi(name, file->data, file->size, err);
     if (!sbx_equal(specimen->type->extension, ".exe"))
         return 0;
     SBX_AUTO_PE struct sbx_pe program = {0};
