@@ -6,10 +6,14 @@
  * Descriptor 3 is a socket to the supervisor. The X server writes a line to it when it is ready.
  * After that, each 32-bit number from the supervisor is logged once every death so far has been.
  * When the supervisor stops writing, everything is ended, and a byte says that the registry is
- * saved. */
+ * saved.
+ *
+ * With SBX_BOOT_ON_ONE set, Wine starts on one processor (backend/wine/processors.h). The first
+ * number from the supervisor gives Wine's server the others back. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -30,6 +34,15 @@ enum {
     SUPERVISOR_FD = 3
 };
 
+static bool boots_on_one;
+
+static void stay_on_this_processor(void)
+{
+    cpu_set_t one = {0};
+    CPU_SET((size_t)sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+}
+
 static pid_t spawn(const char *const *argv, bool is_guest)
 {
     pid_t pid = fork();
@@ -42,6 +55,8 @@ static pid_t spawn(const char *const *argv, bool is_guest)
      * behind it covers that page in one process of some thousands, which then cannot start. */
     if (is_guest)
         personality(ADDR_NO_RANDOMIZE);
+    if (is_guest && boots_on_one)
+        stay_on_this_processor();
     /* Standard input and output are the guest's channel. */
     if (is_guest ? close(SUPERVISOR_FD) == 0
                  : dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) >= 0 &&
@@ -51,42 +66,51 @@ static pid_t spawn(const char *const *argv, bool is_guest)
     _exit(127);
 }
 
-/* /proc has a process's exit status before its files close, and so before Wine can know. */
-static void log_if_killed(pid_t pid)
-{
-    char text[1024];
-    snprintf(text, sizeof text, "/proc/%d/stat", pid);
-    int fd = open(text, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? 0 : read(fd, text, sizeof text - 1);
-    if (fd >= 0)
-        close(fd);
-    text[size > 0 ? size : 0] = '\0';
-    struct killing killing;
-    if (read_killing(text, &killing))
-        dprintf(STDERR_FILENO, "\nsbx-wine-init: signal %d killed %.*s\n", killing.signal,
-                killing.name_length, killing.name);
-}
-
-static void log_the_dying(void)
+static void for_each_process(void (*visit)(pid_t))
 {
     DIR *processes = opendir("/proc");
     for (const struct dirent *entry; processes && (entry = readdir(processes));)
         if (*entry->d_name >= '1' && *entry->d_name <= '9')
-            log_if_killed((pid_t)strtol(entry->d_name, NULL, 10));
+            visit((pid_t)strtol(entry->d_name, NULL, 10));
     if (processes)
         closedir(processes);
 }
 
-static bool is_wine_server(pid_t pid)
+/* Empty if the process has gone. */
+static struct fact {
+    char text[1024];
+} read_fact(pid_t pid, const char *name)
 {
-    char text[64];
-    snprintf(text, sizeof text, "/proc/%d/comm", pid);
-    int fd = open(text, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? 0 : read(fd, text, sizeof text - 1);
+    struct fact fact;
+    snprintf(fact.text, sizeof fact.text, "/proc/%d/%s", pid, name);
+    int fd = open(fact.text, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? 0 : read(fd, fact.text, sizeof fact.text - 1);
     if (fd >= 0)
         close(fd);
-    text[size > 0 ? size : 0] = '\0';
-    return strncmp(text, "wineserver", strlen("wineserver")) == 0;
+    fact.text[size > 0 ? size : 0] = '\0';
+    return fact;
+}
+
+/* /proc has a process's exit status before its files close, and so before Wine can know. */
+static void log_if_killed(pid_t pid)
+{
+    struct fact stat = read_fact(pid, "stat");
+    struct killing killing;
+    if (read_killing(stat.text, &killing))
+        dprintf(STDERR_FILENO, "\nsbx-wine-init: signal %d killed %.*s\n", killing.signal,
+                killing.name_length, killing.name);
+}
+
+static bool is_wine_server(pid_t pid)
+{
+    return strncmp(read_fact(pid, "comm").text, "wineserver", strlen("wineserver")) == 0;
+}
+
+static void release_if_server(pid_t pid)
+{
+    cpu_set_t ours;
+    if (is_wine_server(pid) && sched_getaffinity(0, sizeof ours, &ours) == 0)
+        sched_setaffinity(pid, sizeof ours, &ours);
 }
 
 /* False once the guest or the X server is among them, or Wine's server has been killed: its clients
@@ -110,29 +134,32 @@ static bool answer_supervisor(void)
     uint32_t number = 0;
     if (recv(SUPERVISOR_FD, &number, sizeof number, MSG_WAITALL) != sizeof number)
         return false;
-    log_the_dying();
+    if (boots_on_one)
+        for_each_process(release_if_server);
+    boots_on_one = false;
+    for_each_process(log_if_killed);
     return dprintf(STDERR_FILENO, "\nsbx-wine-init: caught up with %u\n", number) > 0;
 }
 
+static bool has_ended_server;
+
 /* Wine's server keeps the registry in memory. On SIGTERM it writes that out, and exits. */
+static void end_process(pid_t pid)
+{
+    bool is_server = is_wine_server(pid);
+    if (pid > 1)
+        kill(pid, is_server ? SIGTERM : SIGKILL);
+    has_ended_server |= is_server;
+}
+
 static void halt(void)
 {
-    bool has_server = false;
     kill(-1, SIGSTOP);
-    DIR *processes = opendir("/proc");
-    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        bool is_server = pid > 1 && is_wine_server(pid);
-        if (pid > 1)
-            kill(pid, is_server ? SIGTERM : SIGKILL);
-        has_server |= is_server;
-    }
-    if (processes)
-        closedir(processes);
+    for_each_process(end_process);
     kill(-1, SIGCONT);
     while (wait(NULL) > 0)
         continue;
-    if (has_server)
+    if (has_ended_server)
         dprintf(SUPERVISOR_FD, ".");
 }
 
@@ -146,6 +173,8 @@ int main(int argc, char **argv)
     sigprocmask(SIG_BLOCK, &child_signal, NULL);
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* in a pod, another process is the first */
     mkdir("/tmp/.X11-unix", 0700);
+    boots_on_one = getenv("SBX_BOOT_ON_ONE");
+    unsetenv("SBX_BOOT_ON_ONE");
     pid_t guest = spawn((const char *[]){argv[1], "C:\\sbx\\sbx-guest.exe", NULL}, true);
     pid_t x_server = spawn((const char *const *)argv + 2, false);
     prctl(PR_SET_DUMPABLE, 0); /* so that nothing inside can trace us */

@@ -8,6 +8,7 @@
 #include "windows/family.h"
 #include "windows/mailbox_mode.h"
 #include "windows/methods.h"
+#include "windows/processors.h"
 #include "windows/proxy.h"
 #include "wire/mailbox_boot.h"
 
@@ -36,6 +37,9 @@ static int guest_hello(struct sbx_call *call, const json_t *params, json_t **res
         set_variables(json_object_get(params, "env"), err) < 0)
         return -1;
     start_desktop();
+    int64_t processors = sbx_json_int(params, "processors", 0);
+    if (processors && release_processors((uint64_t)processors, err) < 0)
+        return -1;
     return sbx_json_give(json_pack("{s:s, s:b, s:{s:i, s:i}}", "version", SBX_VERSION, "powershell",
                                    has_real_powershell(), "screen", "width",
                                    GetSystemMetrics(SM_CXSCREEN), "height",

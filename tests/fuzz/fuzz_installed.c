@@ -8,6 +8,7 @@
 #include "analysis/installed.h"
 #include "analysis/script_errors.h"
 #include "base/text.h"
+#include "unit/snapshots.h"
 
 static const char *const value_names[] = {"UninstallString", "InstallLocation", "DisplayIcon",
                                           "DisplayName", "QuietUninstallString"};

@@ -105,14 +105,20 @@ static bool catch_up(struct sbx_wine_desktop *self, int64_t timeout)
     return true;
 }
 
-int sbx_wine_desktop_add_problems(struct sbx_wine_desktop *self, json_t *problems,
-                                  struct sbx_error *err)
+int sbx_wine_desktop_catch_up(struct sbx_wine_desktop *self, struct sbx_error *err)
 {
     SBX_LOCKED(&self->mutex);
     if (!catch_up(self, CATCH_UP_TIMEOUT_MS))
         return sbx_fail(err, SBX_TIMEOUT, "timed out waiting for the rest of Wine's log");
-    if (self->has_log_ended)
-        return sbx_fail(err, SBX_INTERNAL, "the sandbox's desktop has ended");
+    return self->has_log_ended ? sbx_fail(err, SBX_INTERNAL, "the sandbox's desktop has ended") : 0;
+}
+
+int sbx_wine_desktop_add_problems(struct sbx_wine_desktop *self, json_t *problems,
+                                  struct sbx_error *err)
+{
+    if (sbx_wine_desktop_catch_up(self, err) < 0)
+        return -1;
+    SBX_LOCKED(&self->mutex);
     SBX_AUTO_JSON json_t *copy = json_deep_copy(self->problems);
     json_array_extend(problems, copy);
     return 0;

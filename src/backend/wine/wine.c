@@ -12,6 +12,7 @@
 #include "backend/wine/doctor.h"
 #include "backend/wine/powershell.h"
 #include "backend/wine/prefix.h"
+#include "backend/wine/processors.h"
 #include "backend/wine/sealing.h"
 #include "backend/wine/stubs.h"
 #include "base/path.h"
@@ -96,6 +97,11 @@ static int start_jail(struct wine_machine *self, const struct sbx_wine *wine,
         return -1;
     SBX_AUTO_JSON json_t *command =
         sbx_wine_desktop_command(boot->spec, wine->loader, self->powershell.folder);
+    uint64_t processors = sbx_wine_processors();
+    if (processors) {
+        sbx_json_set_text(json_object_get(command, "env"), "SBX_BOOT_ON_ONE", "1");
+        sbx_json_set_int(self->machine.greeting, "processors", (int64_t)processors);
+    }
     SBX_AUTO_BUF struct sbx_buf arguments = {0};
     add_arguments(&arguments, command, self->powershell.folder);
     if (!command || arguments.failed)
@@ -160,6 +166,11 @@ static int wine_start(const struct sbx_boot *boot, struct sbx_machine **machine,
     return sbx_stream_from_fd(sbx_take_fd(&ours), channel, err);
 }
 
+static int wine_finish_boot(struct sbx_machine *machine, struct sbx_error *err)
+{
+    return sbx_wine_desktop_catch_up(&((struct wine_machine *)machine)->desktop, err);
+}
+
 static int wine_dial(struct sbx_machine *machine, int port, struct sbx_stream **out,
                      struct sbx_error *err)
 {
@@ -221,6 +232,7 @@ const struct sbx_backend sbx_backend_wine = {
     .probe = wine_probe,
     .start = wine_start,
     .destroy = wine_destroy,
+    .finish_boot = wine_finish_boot,
     .add_problems = wine_add_problems,
     .add_activity = wine_add_activity,
     .dial = wine_dial,
