@@ -51,6 +51,3 @@ void await_expected_window(const json_t *params, struct sbx_patience patience);
 /* Wine raises no event when a window appears or changes, so waiting for one means looking again:
  * often at first, then less so. Returns when to look next. */
 int64_t next_look_at_windows(int64_t waiting_since);
-
-/* Wine starts it on first use. Left to the first app, its process would count as the app's. */
-void start_desktop(void);

@@ -4,12 +4,11 @@
 #include "base/text.h"
 #include "base/win32/win32.h"
 #include "common/journal.h"
-#include "windows/desktop.h"
 #include "windows/family.h"
 #include "windows/mailbox_mode.h"
 #include "windows/methods.h"
-#include "windows/processors.h"
 #include "windows/proxy.h"
+#include "windows/wine_boot.h"
 #include "wire/mailbox_boot.h"
 
 static int set_variables(json_t *variables, struct sbx_error *err)

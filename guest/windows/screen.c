@@ -39,7 +39,7 @@ int guest_screenshot(struct sbx_call *call, const json_t *params, json_t **resul
         return -1;
     RECT area = {0, 0, GetSystemMetrics(SM_CXSCREEN), GetSystemMetrics(SM_CYSCREEN)};
     AUTO_WINDOW_LIST struct window_list windows = windows_selected(params);
-    if (sbx_json_string(params, "window") || sbx_json_int(params, "pid", 0)) {
+    if (selects_windows(params)) {
         if (windows.count == 0)
             return fail_no_window(params, err);
         RECT bounds = {0};

@@ -85,9 +85,11 @@ static int run_in(struct sbx_session *session, const struct sbx_confined_command
              take_output(&outputs, message.stream, message.data, message.size, err) < 0))
             return -1;
     const char *complaint = sbx_buf_text(&outputs.complaint);
-    if (sbx_json_int(message.json, "exit_code", -1) != 0)
-        return sbx_fail(err, SBX_FAILED, "%.*s", (int)strcspn(complaint, "\n"), complaint);
-    return 0;
+    if (sbx_json_int(message.json, "exit_code", -1) == 0)
+        return 0;
+    int length = (int)strcspn(complaint, "\n");
+    return length ? sbx_fail(err, SBX_FAILED, "%.*s", length, complaint)
+                  : sbx_fail(err, SBX_FAILED, "it failed, and did not say why");
 }
 
 /* A sandbox of its own: the one that made the changes may have ended, or may lie. */

@@ -103,7 +103,7 @@ static void render_settings(const json_t *result, struct sbx_buf *out)
             sbx_buf_add_text(&text, json_string_value(value));
         else
             sbx_buf_add_json(&text, value, JSON_ENCODE_ANY);
-        sbx_line(out, "  %-20s %s", key, sbx_buf_text(&text));
+        sbx_line(out, "  %-24s %s", key, sbx_buf_text(&text));
     }
     render_servers(result, out);
 }

@@ -164,7 +164,7 @@ const struct sbx_op sbx_op_type = {
         "With --keys, ^ is Ctrl, % is Alt and + is Shift, for the next key or (group); ~ is Enter; "
         "and braces hold a special character or a key: ENTER, TAB, ESC, SPACE, BACKSPACE, DELETE, "
         "INSERT, HOME, END, PGUP, PGDN, UP, DOWN, LEFT, RIGHT, APPS, F1 to F16 and others.",
-    .examples = SBX_EXAMPLES("sbx type \"Hello, world\"", "sbx type --keys \"^a{DEL}\""),
+    .examples = SBX_EXAMPLES("sbx type \"Hello, world\"", "sbx type --keys \"{HOME}+{END}{DEL}\""),
     .params = SBX_PARAMS(&text_param, &keys_param, &sbx_param_window, &sbx_param_pid,
                          &sbx_param_ui_timeout, &sbx_param_sandbox),
     .audience = SBX_FOR_ALL,

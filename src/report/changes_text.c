@@ -30,6 +30,7 @@ static size_t measure_run(const json_t *changes, size_t first)
          next++)
         if (strncmp(sbx_json_text(change, "path"), path, strcspn(path, "/") + 1) != 0 ||
             !json_equal(json_object_get(change, "change"), json_object_get(model, "change")) ||
+            strcmp(sbx_json_text(change, "sandbox"), sbx_json_text(model, "sandbox")) != 0 ||
             sbx_json_bool(change, "conflict") != sbx_json_bool(model, "conflict"))
             break;
     return next - first;

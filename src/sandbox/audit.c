@@ -8,11 +8,9 @@
 #include "policy/mask.h"
 #include "sandbox/state.h"
 
-static const char file_name[] = "audit.jsonl";
-
 int sbx_audit_open(struct sbx_audit *audit, const char *run_folder, struct sbx_error *err)
 {
-    SBX_AUTO_FREE char *path = sbx_path_join(run_folder, file_name);
+    SBX_AUTO_FREE char *path = sbx_path_join(run_folder, SBX_AUDIT_FILE);
     return sbx_file_open(path, SBX_OPEN_APPEND, &audit->file, err);
 }
 
@@ -41,7 +39,7 @@ int sbx_audit_add(struct sbx_audit *audit, const char *event, json_t *details,
     if (line.failed)
         return sbx_fail_memory(err);
     if (audit->file && audit->file->write(audit->file, line.data, line.size, err) < 0)
-        return sbx_fail_within(err, "%s", file_name);
+        return sbx_fail_within(err, "%s", SBX_AUDIT_FILE);
     audit->count++;
     sbx_wake_all(&audit->grown);
     return 0;
@@ -57,7 +55,7 @@ void sbx_audit_await(struct sbx_audit *audit, int64_t count, int64_t deadline)
 int sbx_audit_read(const char *run_folder, const char *event, json_t **entries,
                    struct sbx_error *err)
 {
-    SBX_AUTO_FREE char *path = sbx_path_join(run_folder, file_name);
+    SBX_AUTO_FREE char *path = sbx_path_join(run_folder, SBX_AUDIT_FILE);
     SBX_AUTO(sbx_file_unmap) struct sbx_mapping log = {0};
     SBX_AUTO_JSON json_t *found = json_array();
     if (sbx_file_map(path, &log, err) < 0)
@@ -76,7 +74,7 @@ int sbx_audit_read(const char *run_folder, const char *event, json_t **entries,
 int sbx_audit_read_on(const char *run_folder, size_t *position, size_t most, json_t **entries,
                       struct sbx_error *err)
 {
-    SBX_AUTO_FREE char *path = sbx_path_join(run_folder, file_name);
+    SBX_AUTO_FREE char *path = sbx_path_join(run_folder, SBX_AUDIT_FILE);
     SBX_AUTO(sbx_file_unmap) struct sbx_mapping log = {0};
     SBX_AUTO_JSON json_t *found = json_array();
     if (sbx_file_map(path, &log, err) < 0)

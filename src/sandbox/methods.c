@@ -119,7 +119,8 @@ static int stop(struct sbx_supervisor *self, struct sbx_call *call, json_t **res
     sbx_lock(&self->mutex);
     self->stop_requests++;
     sbx_unlock(&self->mutex);
-    sbx_supervisor_end(self, "%s", sbx_json_text(sbx_call_params(call), "reason"));
+    const char *reason = sbx_json_text(sbx_call_params(call), "reason");
+    sbx_supervisor_end(self, "%s", *reason ? reason : "it was stopped");
 
     sbx_lock(&self->mutex);
     while (self->phase != SBX_STOPPED)

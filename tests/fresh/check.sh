@@ -42,7 +42,7 @@ make_root() {
     [[ -z ${CCACHE_DIR-} ]] || echo 'export CMAKE_C_COMPILER_LAUNCHER=ccache CCACHE_DIR=/srv/ccache \
         CCACHE_BASEDIR=~/sbx CCACHE_NOHASHDIR=1 CCACHE_READONLY=1 CCACHE_NOSTATS=1 \
         CCACHE_TEMPDIR=/tmp' >"$root/etc/profile.d/ccache.sh"
-    git clone --quiet --bare --no-hardlinks . "$root/srv/sbx.git"
+    git clone --quiet --bare --no-local . "$root/srv/sbx.git"
     install -m 644 build/dist/*.deb "$root/srv/sbx.deb"
     install tests/fresh/jobs.sh packaging/action/install.sh "$root/srv"
     as root 'useradd -m -s /bin/bash developer; useradd -m -s /bin/bash visitor

@@ -284,6 +284,23 @@ static char *shown_by_chance(const struct sbx_sight *sight, const char *folder, 
                : NULL;
 }
 
+/* Other sandboxes' sockets and evidence, and the approvals: all of the folder, so that what comes
+ * later is hidden too, or its parts if something in it was asked for by name. */
+static void hide_state(struct sbx_sight *sight, const char *state)
+{
+    static const char *const parts[] = {".",         "live",      "runs",      "layers", "checkpoints",
+                                        "approvals", "listeners", "server"};
+    SBX_AUTO_FREE char *resolved = NULL;
+    sbx_path_resolve(state, &resolved, NULL);
+    for (size_t i = 0; i < SBX_COUNT(parts); i++) {
+        SBX_AUTO_FREE char *path = shown_by_chance(sight, resolved, parts[i]);
+        if (path)
+            sbx_root_add(&sight->root, (struct sbx_place){SBX_PLACE_EMPTY, path});
+        if (path && i == 0)
+            return;
+    }
+}
+
 static void hide_private(struct sbx_sight *sight, const char *state)
 {
     for (size_t i = 0; sight->host_home && i < SBX_COUNT(credentials); i++) {
@@ -291,15 +308,7 @@ static void hide_private(struct sbx_sight *sight, const char *state)
         if (path)
             deny(sight, path, "credentials");
     }
-    /* Other sandboxes' sockets and evidence. */
-    static const char *const parts[] = {"live", "runs", "layers", "checkpoints"};
-    SBX_AUTO_FREE char *resolved = NULL;
-    sbx_path_resolve(state, &resolved, NULL);
-    for (size_t i = 0; i < SBX_COUNT(parts); i++) {
-        SBX_AUTO_FREE char *path = shown_by_chance(sight, resolved, parts[i]);
-        if (path)
-            sbx_root_add(&sight->root, (struct sbx_place){SBX_PLACE_EMPTY, path});
-    }
+    hide_state(sight, state);
 }
 
 static bool is_denied(const struct sbx_sight *sight, const char *path)

@@ -131,11 +131,25 @@ static void attribute_crash(json_t *problems, uint32_t pid)
     }
 }
 
+/* Past the limit it takes the place of the oldest of its kind, so no flood can hide a crash. */
+static void add_problem(json_t *problems, json_t *problem)
+{
+    size_t count = json_array_size(problems);
+    for (size_t i = 0; count >= MOST_PROBLEMS && i < count; i++) {
+        if (sbx_equal(sbx_json_string(json_array_get(problems, i), "kind"),
+                      sbx_json_string(problem, "kind"))) {
+            json_array_remove(problems, i);
+            break;
+        }
+    }
+    json_array_append_new(problems, problem);
+}
+
 void sbx_wine_read_line(const char *line, json_t *problems)
 {
     if (sbx_matches_any_case(line, "*:err:seh:start_debugger *"))
         attribute_crash(problems, pid_in(line));
-    for (size_t i = 0; i < SBX_COUNT(rules) && json_array_size(problems) < MOST_PROBLEMS; i++) {
+    for (size_t i = 0; i < SBX_COUNT(rules); i++) {
         if (!sbx_matches_any_case(line, rules[i].pattern))
             continue;
         json_t *problem = rules[i].describe(line);
@@ -145,7 +159,7 @@ void sbx_wine_read_line(const char *line, json_t *problems)
             json_equal(problem, json_array_get(problems, json_array_size(problems) - 1)))
             json_decref(problem);
         else
-            json_array_append_new(problems, problem);
+            add_problem(problems, problem);
         return;
     }
 }

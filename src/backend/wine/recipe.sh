@@ -2,12 +2,20 @@
 # Builds the base prefix, inside a jail. $1 is Wine's loader and $2 its server.
 # It is compiled into sbx, and any change to it makes every user's next start rebuild the prefix.
 set -eu
-wine=$1
+loader=$1
 cd "$WINEPREFIX"
 export WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=
 
-"$wine" wineboot --init
-"$wine" winecfg -v win10
+# With its heap at a random place, one Wine process in some thousands cannot start. Some containers
+# refuse to fix the place.
+if setarch -R true 2>/dev/null; then
+    wine() { setarch -R "$loader" "$@"; }
+else
+    wine() { "$loader" "$@"; }
+fi
+
+wine wineboot --init
+wine winecfg -v win10
 
 cat >drive_c/tune.reg <<'END'
 REGEDIT4
@@ -17,6 +25,10 @@ REGEDIT4
 "Desktop"="Default"
 [HKEY_CURRENT_USER\Software\Wine\Explorer\Desktops]
 "Default"="1280x800"
+
+; Wine falls back to this font for Chinese and Japanese, and without it draws boxes.
+[HKEY_CURRENT_USER\Software\Wine\Fonts\Replacements]
+"SimSun"="WenQuanYi Micro Hei"
 
 ; A crash must end its process, not wait in winedbg.
 [HKEY_LOCAL_MACHINE\Software\Microsoft\Windows NT\CurrentVersion\AeDebug]
@@ -34,11 +46,11 @@ END
 for service in winebus winehid wineusb PlugPlay NDIS Eventlog; do
     printf '[HKEY_LOCAL_MACHINE\\System\\CurrentControlSet\\Services\\%s]\n"Start"=dword:4\n' "$service"
 done >>drive_c/tune.reg
-"$wine" reg import 'C:\tune.reg'
+wine reg import 'C:\tune.reg'
 "$2" --wait
 
 test -s system.reg
-"$wine" --version >.wine-version
+wine --version >.wine-version
 echo disable >.update-timestamp
 rm -f drive_c/tune.reg wineserver dosdevices/z: dosdevices/com* dosdevices/lpt*
 mkdir drive_c/sbx drive_c/apps

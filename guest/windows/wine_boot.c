@@ -1,9 +1,34 @@
-#include "windows/processors.h"
+#include "windows/wine_boot.h"
 
+#include <stdatomic.h>
+
+#include "base/thread.h"
 #include "base/win32/win32.h"
 
 /* After windows.h */
 #include <tlhelp32.h>
+
+static void start_rpc_service(void *unused)
+{
+    (void)unused;
+    SC_HANDLE manager = OpenSCManagerW(NULL, NULL, SC_MANAGER_CONNECT);
+    SC_HANDLE service = manager ? OpenServiceW(manager, L"RpcSs", SERVICE_START) : NULL;
+    if (service) {
+        StartServiceW(service, 0, NULL);
+        CloseServiceHandle(service);
+    }
+    if (manager)
+        CloseServiceHandle(manager);
+}
+
+void start_desktop(void)
+{
+    /* Wine's desktop needs this service, and would start it only as its last step. */
+    static atomic_flag started = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&started))
+        sbx_thread_start(start_rpc_service, NULL, NULL, NULL);
+    GetDesktopWindow();
+}
 
 /* False if it had them already, or has ended. */
 static bool widen(DWORD pid, DWORD_PTR mask)
