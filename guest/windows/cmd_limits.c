@@ -12,11 +12,17 @@ enum {
     PROBE_TIMEOUT_MS = 30000
 };
 
-static int find_condition(const char *batch_file)
+/* The line's number, or 0 if there is none. */
+static int find_condition(const char *batch_file, struct sbx_error *err)
 {
     SBX_AUTO_BUF struct sbx_buf text = {0};
-    if (!batch_file || sbx_read_file(batch_file, LARGEST_BATCH_FILE, &text, NULL) < 0)
+    if (!batch_file || !sbx_exists(batch_file))
         return 0;
+    if (sbx_read_file(batch_file, LARGEST_BATCH_FILE, &text, err) < 0)
+        return -1;
+    for (size_t i = 0; i < text.size; i++)
+        if (!text.data[i]) /* cmd.exe reads on */
+            text.data[i] = ' ';
     return first_line_with_condition(sbx_buf_text(&text));
 }
 
@@ -45,9 +51,11 @@ int check_cmd_limits(const json_t *params, const struct command *command, struct
         sbx_fail(err, SBX_INVALID_REQUEST, "cmd.exe would run only the first of these lines");
         return sbx_hint(err, "run them one at a time, or copy them in as a .cmd file");
     }
-    int number = find_condition(command->batch_file);
+    int number = find_condition(command->batch_file, err);
     if ((!number && !first_line_with_condition(line)) || obeys_conditions(command->program))
         return 0;
+    if (number < 0)
+        return -1;
     sbx_fail(err, SBX_UNSUPPORTED,
              "this sandbox's cmd.exe runs what follows && or || whatever came before");
     if (number)

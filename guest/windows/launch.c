@@ -78,7 +78,7 @@ int guest_output(struct sbx_call *call, const json_t *params, json_t **result,
     for (int i = 0; i < 2 && family_output(family, i); i++) {
         SBX_AUTO_BUF struct sbx_buf kept = {0};
         output_flush(family_output(family, i));
-        truncated |= output_copy(family_output(family, i), SIZE_MAX, &kept) > kept.size;
+        truncated |= output_copy(family_output(family, i), &kept) > kept.size;
         if (sbx_call_write(call, i + 1, kept.data, kept.size, err) < 0)
             return -1;
     }

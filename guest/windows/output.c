@@ -131,11 +131,10 @@ void output_flush(struct output *output)
         sbx_wait(&output->changed, &output->mutex, SBX_NEVER);
 }
 
-uint64_t output_copy(struct output *output, size_t most, struct sbx_buf *out)
+uint64_t output_copy(struct output *output, struct sbx_buf *out)
 {
     SBX_LOCKED(&output->mutex);
-    size_t size = SBX_MIN(most, output->kept.size);
-    sbx_buf_add(out, sbx_buf_text(&output->kept) + output->kept.size - size, size);
+    sbx_buf_add(out, sbx_buf_text(&output->kept), output->kept.size);
     return output->total;
 }
 

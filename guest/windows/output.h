@@ -15,8 +15,8 @@ int output_open(struct sbx_call *call, int stream, struct output **out, HANDLE *
  * wait for the pipe to close: a background process may hold that for ever. */
 void output_flush(struct output *output);
 
-/* Adds up to `most` of the last kept bytes to `out`, and returns how many were written in all. */
-uint64_t output_copy(struct output *output, size_t most, struct sbx_buf *out);
+/* Adds the kept bytes to `out`, and returns how many were written in all. */
+uint64_t output_copy(struct output *output, struct sbx_buf *out);
 
 /* Later output is dropped, and the call is no longer used. Accepts NULL. */
 void output_release(struct output *output);

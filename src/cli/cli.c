@@ -47,12 +47,15 @@ static const struct sbx_param *const global_flags[] = {
     NULL,
 };
 
-static bool take_switch(json_t *given, const char *name)
+static int take_switch(json_t *given, const char *name, bool *is_on, struct sbx_error *err)
 {
+    const json_t *word = json_object_get(given, name);
     SBX_AUTO_JSON json_t *value = NULL;
-    sbx_value_from_json(&(struct sbx_type){SBX_BOOL}, json_object_get(given, name), &value, NULL);
+    if (word && sbx_value_from_json(&(struct sbx_type){SBX_BOOL}, word, &value, err) < 0)
+        return sbx_fail_within(err, "--%s", name);
     json_object_del(given, name);
-    return json_is_true(value);
+    *is_on = json_is_true(value);
+    return 0;
 }
 
 /* Flags may come before the command too; these are the ones whose value could be taken for it. */
@@ -102,11 +105,14 @@ static int parse(const struct sbx_names *words, struct invocation *invocation,
                                                 bounds[i] - start, given, err) < 0)
             return -1;
     }
-    invocation->json = take_switch(given, "json");
+    if (take_switch(given, "json", &invocation->json, err) < 0 ||
+        take_switch(given, "version", &invocation->version, err) < 0 ||
+        take_switch(given, "help", &invocation->help, err) < 0)
+        return -1;
     if (sbx_op_takes(op, "json")) /* a server prints for itself */
         sbx_json_set_bool(given, "json", invocation->json);
-    invocation->version = take_switch(given, "version") || sbx_equal(command, "version");
-    invocation->help = take_switch(given, "help") || is_own;
+    invocation->version |= sbx_equal(command, "version");
+    invocation->help |= is_own;
     if (is_family && !invocation->help)
         return sbx_command_find(command, &invocation->op, err);
     invocation->topic =
@@ -260,9 +266,9 @@ bool sbx_cli_exec_locally(const struct sbx_names *words, int *status)
     if (sbx_parse_argv(&sbx_op_exec, flags, words->items + 2, words->count - 2, invocation.given,
                        &err) < 0 ||
         json_object_get(invocation.given, sbx_param_no_wait.name) ||
+        take_switch(invocation.given, "json", &invocation.json, &err) < 0 ||
         sbx_config_load(&config, &err) < 0 || sbx_is_remote(&config))
         return false;
-    invocation.json = take_switch(invocation.given, "json");
     *status = perform(&invocation, &config, sbx_op_perform_locally, &printer, &result, &err) < 0
                   ? present_error(&invocation, &err)
                   : present_result(&invocation, result, &printer);

@@ -19,6 +19,7 @@ struct selftest {
     struct sbx_context context; /* a step's; its `session` is ours */
     const struct sbx_backend *backend;
     json_t *result;
+    bool host_is_ok; /* by `doctor`'s own checks */
     char *samples;
     char *project; /* to remove afterwards, or NULL */
     json_t *variables;
@@ -244,10 +245,12 @@ static bool went_well(const json_t *rows)
     return true;
 }
 
-static int save_report(json_t *result, struct sbx_error *err)
+static int save_report(const struct selftest *test, struct sbx_error *err)
 {
+    json_t *result = test->result;
     SBX_AUTO_BUF struct sbx_buf report = {0};
-    sbx_json_set_bool(result, "ok", went_well(json_object_get(result, "selftest")));
+    sbx_json_set_bool(result, "ok",
+                      test->host_is_ok && went_well(json_object_get(result, "selftest")));
     sbx_render_selftest_report(result, &report);
     return sbx_replace_file(sbx_json_string(result, "report"), &report, err);
 }
@@ -290,7 +293,7 @@ static int run_checks(struct selftest *test, const struct sbx_context *context,
     if (check == sbx_selftest_command_checks && !test->obstacle && make_project(test, err) < 0)
         return -1;
     for (; check && check->name; check++) {
-        if (save_report(test->result, err) < 0 || sbx_cancel_check(context->cancel, err) < 0)
+        if (save_report(test, err) < 0 || sbx_cancel_check(context->cancel, err) < 0)
             return -1;
         sbx_progress(context, "self-test: %s", check->name);
         run_check(test, check, json_array_get(json_object_get(test->result, "selftest"), (*row)++));
@@ -316,6 +319,7 @@ int sbx_selftest(const struct sbx_context *context, const struct sbx_selftest_su
     struct selftest test = {
         .context = {context->config, SBX_FOR_LOCAL, context->cancel, .output_limit = OUTPUT_LIMIT},
         .result = result,
+        .host_is_ok = sbx_json_bool(result, "ok"),
         .samples = sbx_path_join(installed, "samples"),
         .variables = json_pack("{s:i}", "pid", 0),
     };
@@ -341,5 +345,5 @@ int sbx_selftest(const struct sbx_context *context, const struct sbx_selftest_su
         if (run_checks(&test, context, checks[i], &row, err) < 0)
             return -1;
     }
-    return save_report(result, err);
+    return save_report(&test, err);
 }

@@ -206,23 +206,6 @@ int sbx_policy_tighten(const struct sbx_policy_request *request, json_t *policy,
     return 0;
 }
 
-static bool has_lists(enum sbx_network network)
-{
-    return network == SBX_NETWORK_ALLOWLIST || network == SBX_NETWORK_BLOCKLIST;
-}
-
-/* To allow an address, or localhost, opens it even where it is not public. */
-static bool is_public_name(const char *pattern)
-{
-    size_t length = strcspn(pattern, ":");
-    while (length && pattern[length - 1] == '.')
-        length--;
-    size_t label = length;
-    while (label && pattern[label - 1] != '.')
-        label--;
-    return label && *pattern != '[' && !strchr("0123456789", pattern[label]);
-}
-
 /* As *.example.org covers a.example.org:443. */
 static bool is_covered(const json_t *patterns, const char *name)
 {
@@ -242,7 +225,7 @@ static bool may_allow(enum sbx_network parents_network, const json_t *parents, c
         const json_t *host = json_array_get(wanted, i);
         const char *name = json_string_value(host);
         bool is_reachable = parents_network != SBX_NETWORK_ALLOWLIST || is_covered(parents, name);
-        if (!sbx_json_holds(parents, host) && !(is_public_name(name) && is_reachable))
+        if (!sbx_json_holds(parents, host) && !(sbx_is_public_name(name) && is_reachable))
             return false;
     }
     return true;
@@ -285,7 +268,7 @@ int sbx_traffic_tighten(const struct sbx_policy_request *request, json_t *plan,
         return fail_loosening("allowed hosts", err);
     if (!may_publish(json_object_get(parents, "publish"), json_object_get(traffic, "publish")))
         return fail_loosening("published ports", err);
-    if (has_lists(network)) {
+    if (sbx_network_has_lists(network)) {
         if (!json_object_get(request->options, "allow"))
             add_missing(traffic, "allow", json_object_get(parents, "allow"));
         add_missing(traffic, "block", json_object_get(parents, "block"));

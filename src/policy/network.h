@@ -17,3 +17,8 @@ extern const struct sbx_choice sbx_network_choices[];
 const char *sbx_network_name(enum sbx_network network);
 /* From a main name; anything else is off. */
 enum sbx_network sbx_network_from_name(const char *name);
+bool sbx_network_has_lists(enum sbx_network network);
+
+/* Of an entry in a list: a name leads only to public addresses, whereas an address, or localhost,
+ * is itself reached. */
+bool sbx_is_public_name(const char *pattern);

@@ -1,5 +1,8 @@
 #include "policy/settings.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #include "base/text.h"
 #include "policy/network.h"
 #include "policy/presets.h"
@@ -160,5 +163,12 @@ char *sbx_setting_variable(const struct sbx_setting *setting)
     char *name = sbx_format("SBX_%s", setting->key);
     for (char *c = name; c && *c; c++)
         *c = (char)(*c == '.' ? '_' : *c >= 'a' && *c <= 'z' ? *c - 'a' + 'A' : *c);
+    return name;
+}
+
+struct sbx_option_name sbx_setting_option(const struct sbx_setting *setting)
+{
+    struct sbx_option_name name;
+    snprintf(name.text, sizeof name.text, "windows_sandbox_%s", strchr(setting->key, '.') + 1);
     return name;
 }

@@ -82,3 +82,9 @@ extern const struct sbx_choice sbx_switch_choices[];
 
 /* "SBX_WINDOWS_SANDBOX_VGPU" */
 char *sbx_setting_variable(const struct sbx_setting *setting);
+
+struct sbx_option_name {
+    char text[64];
+};
+/* "windows_sandbox_vgpu": the option that overrides a setting of that section. */
+struct sbx_option_name sbx_setting_option(const struct sbx_setting *setting);

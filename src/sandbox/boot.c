@@ -37,7 +37,8 @@ struct sbx_spec sbx_spec_from_request(const json_t *request)
     };
 }
 
-void sbx_supervisor_add_last_words(struct sbx_supervisor *self, struct sbx_buf *out)
+/* "the guest died; its last words were: …" and the like. */
+static void add_last_words(struct sbx_supervisor *self, struct sbx_buf *out)
 {
     SBX_LOCKED(&self->mutex);
     if (!self->machine || !self->backend->add_last_words)
@@ -89,7 +90,7 @@ static void follow_guest(void *pointer)
         return;
     SBX_AUTO_BUF struct sbx_buf words = {0};
     check_machine(self, &err);
-    sbx_supervisor_add_last_words(self, &words);
+    add_last_words(self, &words);
     sbx_supervisor_end(self, "%s%s", err.message, sbx_buf_text(&words));
 }
 
@@ -168,7 +169,7 @@ static int greet_guest(struct sbx_supervisor *self, struct sbx_stream *channel,
         err->code == SBX_CANCELLED)
         return -1;
     SBX_AUTO_BUF struct sbx_buf words = {0};
-    sbx_supervisor_add_last_words(self, &words);
+    add_last_words(self, &words);
     sbx_fail(err, SBX_INTERNAL, "the sandbox did not boot: %s%s", err->message,
              sbx_buf_text(&words));
     const char *remedy =
@@ -214,8 +215,9 @@ int sbx_supervisor_start_machine(struct sbx_supervisor *self, struct sbx_call *c
     self->machine_facts = json_deep_copy(machine->facts);
     sbx_debug(SBX_DEBUG_INFO, "the machine has started");
     if (greet_guest(self, channel, err) < 0 ||
-        (self->backend->finish_boot && self->backend->finish_boot(machine, err) < 0) || leave_queue(self, err) < 0 ||
-        sbx_supervisor_resume_cargo(self, err) < 0 || sbx_supervisor_record_firewall(self, err) < 0)
+        (self->backend->finish_boot && self->backend->finish_boot(machine, err) < 0) ||
+        leave_queue(self, err) < 0 || sbx_supervisor_resume_cargo(self, err) < 0 ||
+        sbx_supervisor_record_firewall(self, err) < 0)
         return -1;
     sbx_debug(SBX_DEBUG_INFO, "the guest has answered");
     return sbx_audit_add(&self->audit, "started",

@@ -4,14 +4,10 @@
 #include "sandbox/state.h"
 #include "sandbox/supervision.h"
 
-enum {
-    HEALTH_TIMEOUT_MS = 3000
-};
-
 static json_t *guest_health(struct sbx_supervisor *self, struct sbx_call *call)
 {
     int64_t began = sbx_now();
-    struct sbx_patience patience = {sbx_call_cancellation(call), began + HEALTH_TIMEOUT_MS};
+    struct sbx_patience patience = {sbx_call_cancellation(call), began + SBX_HEALTH_TIMEOUT_MS};
     bool healthy = !sbx_json_bool(sbx_call_params(call), "ping") ||
                    sbx_peer_ask(self->guest, "hello", NULL, patience, NULL, NULL) == 0;
     return json_pack("{s:b, s:s, s:b}", "healthy", healthy, "version",

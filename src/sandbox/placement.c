@@ -40,7 +40,8 @@ static int check_isolation(const struct sbx_backend *backend, const char *rule,
              "machine",
              rule, backend->name);
     return other ? sbx_hint(err, "use the %s backend", other->name)
-                 : sbx_hint(err, "no backend here does: use a server that has Windows Sandbox");
+                 : sbx_hint(err, "no backend here does: set kubernetes_microvm_class, or use a "
+                                 "server that has Windows Sandbox");
 }
 
 static int check_labels(const json_t *present, const json_t *required, struct sbx_error *err)

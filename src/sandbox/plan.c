@@ -33,9 +33,7 @@ int sbx_check_sandbox_name(const char *name, struct sbx_error *err)
 /* The flag --windows-sandbox-NAME, or else the setting. */
 static json_t *windows_setting(const struct sbx_context *context, const json_t *options, int id)
 {
-    char name[64];
-    snprintf(name, sizeof name, "windows_sandbox_%s", strchr(sbx_settings[id].key, '.') + 1);
-    json_t *flag = json_object_get(options, name);
+    json_t *flag = json_object_get(options, sbx_setting_option(&sbx_settings[id]).text);
     return flag ? flag : context->config->values[id];
 }
 

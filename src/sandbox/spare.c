@@ -4,10 +4,6 @@
 #include "sandbox/state.h"
 #include "sandbox/supervision.h"
 
-enum {
-    HEALTH_TIMEOUT_MS = 3000
-};
-
 int sbx_supervisor_ready(struct sbx_supervisor *self, struct sbx_call *call, json_t **result,
                          struct sbx_error *err)
 {
@@ -63,7 +59,7 @@ int sbx_supervisor_claim(struct sbx_supervisor *self, const void *client, struct
     if (sbx_supervisor_ready(self, call, result, err) < 0)
         return -1;
     struct sbx_patience patience = {sbx_call_cancellation(call),
-                                    sbx_deadline_in(HEALTH_TIMEOUT_MS)};
+                                    sbx_deadline_in(SBX_HEALTH_TIMEOUT_MS)};
     if (!json_equal(self->spec.traffic, json_object_get(plan, "traffic")))
         return sbx_fail(err, SBX_CONFLICT, "this spare did not get its network");
     if (sbx_peer_ask(self->guest, "hello", NULL, patience, NULL, err) < 0)

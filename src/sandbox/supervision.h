@@ -8,6 +8,10 @@
 #include "sandbox/supervisor.h"
 #include "wire/call.h"
 
+enum {
+    SBX_HEALTH_TIMEOUT_MS = 3000
+};
+
 enum sbx_phase {
     SBX_UNBOOTED,
     SBX_BOOTING,
@@ -95,8 +99,6 @@ sbx_supervisor_method sbx_supervisor_boot;
 /* `call` hears of its progress, unless that is NULL. */
 int sbx_supervisor_start_machine(struct sbx_supervisor *self, struct sbx_call *call,
                                  struct sbx_error *err);
-/* "the guest died; its last words were: …" and the like. */
-void sbx_supervisor_add_last_words(struct sbx_supervisor *self, struct sbx_buf *out);
 
 /* methods.c; the context is an sbx_client */
 sbx_call_handler sbx_supervisor_dispatch;

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "policy/mask.h"
+#include "policy/network.h"
 
 enum {
     MOST_ITEMS = 256,
@@ -43,22 +44,6 @@ static int extend(struct sbx_config *config, enum sbx_setting_id id, json_t *mor
     return 0;
 }
 
-/* A listed name leads only to public addresses. A listed address, or localhost, is itself reached;
- * and no form of an address ends in a label that starts with a letter. */
-static bool is_public_name(const char *pattern)
-{
-    size_t end = strcspn(pattern, ":");
-    if (pattern[end] && pattern[end + 1 + strspn(pattern + end + 1, "0123456789")])
-        return false;
-    while (end && pattern[end - 1] == '.')
-        end--;
-    size_t start = end;
-    while (start && pattern[start - 1] != '.')
-        start--;
-    char first = (char)(pattern[start] | 0x20);
-    return start > 0 && first >= 'a' && first <= 'z';
-}
-
 /* The client's list takes the place of the operator's, if it reaches no further than the caller
  * could anyway. */
 static int narrow_allowed(struct sbx_config *config, json_t *allow, enum sbx_network most,
@@ -73,7 +58,7 @@ static int narrow_allowed(struct sbx_config *config, json_t *allow, enum sbx_net
     const json_t *item = NULL;
     json_array_foreach(allow, index, item) {
         if (sbx_json_holds(config->values[SBX_SET_ALLOW], item) ||
-            (most >= SBX_NETWORK_BLOCKLIST && is_public_name(json_string_value(item))))
+            (most >= SBX_NETWORK_BLOCKLIST && sbx_is_public_name(json_string_value(item))))
             continue;
         sbx_fail(err, SBX_DENIED, "this server does not let its callers allow %.200s",
                  json_string_value(item));

@@ -108,7 +108,7 @@ static int collect_garbage(struct sbx_api *api, struct sbx_error *err)
         if (sbx_tenant_find(api, json_string_value(json_array_get(names, i)), &tenant, err) < 0 ||
             sbx_op_perform(&sbx_op_gc, &(struct sbx_context){&tenant->config, SBX_FOR_LOCAL},
                            no_args, &result, err) < 0)
-            return -1;
+            sbx_log_error("upkeep_failed", err); /* the others are still collected */
     }
     return 0;
 }

@@ -80,6 +80,7 @@ def test_a_mistyped_word_gets_a_suggestion(sbx, words, suggestion):
         (["rnu", "--json"], 2, "invalid_request"),
         (["--json", "run"], 2, "invalid_request"),
         (["run", "--bad", "--json"], 2, "invalid_request"),
+        (["list", "--json", "--help=maybe"], 2, "invalid_request"),
         (["shot", "--json"], 1, "not_found"),
         (["exec", "--json", "cd"], 125, "not_found"),
         (["start", "--json", "--backend", "wsb"], 125, "unsupported"),

@@ -98,12 +98,19 @@ def test_an_agent_learns_nothing_about_the_host_from_notes(sbx, connect):
 def test_showing_the_home_folder_leaves_credentials_and_sbxs_state_hidden(job):
     home = write(job.sbx.folder, {".ssh/id_test": "hunter2\n"})
     hand_over(job.sbx)
-    run = job(
-        "--ro", home, f"ls {home}/state/live; cat {home}/data/table {home}/.ssh/id_test", status=1
-    )
+    run = job("--ro", home, f"ls {home}/state; cat {home}/data/table {home}/.ssh/id_test", status=1)
     assert run.stdout == "rows\n" and f"--ro {home}/.ssh" in notes_of(run)
     assert job("--ro", home, "--ro", home / ".ssh", f"cat {home}/.ssh/*").stdout == "hunter2\n"
     assert job("cat data/table .ssh/id_test", cwd=home, status=1).stdout == "rows\n"
+
+
+def test_a_writable_home_folder_does_not_open_sbxs_approvals_or_settings(job):
+    secrets = {"state/approvals/a": "asked\n", ".config/sbx/config.yaml": "token\n"}
+    home = write(job.sbx.folder, secrets)
+    hand_over(job.sbx)
+    command = f"cd {home}; cat {' '.join(secrets)} || mkdir state/more || true; cat data/table"
+    assert job("--rw", home, command).stdout == "rows\n"
+    assert not (home / "state/more").exists()
 
 
 @pytest.mark.parametrize("mode", ["overlay", "copy"])

@@ -70,6 +70,15 @@ def test_applying_children_takes_what_does_not_overlap_and_names_the_rest(sbx):
     assert listed(parent.json("apply", "--child", "try-3")["applied"]) == {"a": "modified"}
 
 
+def test_ignored_files_are_folded_for_each_child_apart(sbx):
+    parent = founder(Project(sbx, "echo out > .gitignore").commit())
+    children = parent.fork(2)
+    for child in children:
+        child.sh("mkdir out; cd out; for n in 1 2 3 4 5 6; do touch $1-$n; done", child.id)
+    shown = parent("apply", "--children").stdout
+    assert all(f"6 files; {child.id}" in shown for child in children), shown
+
+
 @both_modes
 def test_random_edits_over_many_layers_arrive_whole(anyone, mode):
     project = Project(anyone)

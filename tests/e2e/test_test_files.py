@@ -218,6 +218,12 @@ def test_conditions_that_wines_cmd_ignores_are_inconclusive(sbx, name, text):
     assert "&& or ||" in result["reason"] and ("line 2" in result["reason"]) == (name == "t.cmd")
 
 
+def test_a_condition_is_found_past_a_nul(sbx):
+    sbx("start")
+    sbx("push", write(sbx, "t.cmd", "rem \0\ncmd /c exit 5 && exit /b 0\n"), "C:\\t.cmd")
+    assert "line 2" in sbx("exec", "C:\\t.cmd", status=None).stderr
+
+
 def test_what_only_looks_like_a_condition_runs(sbx):
     test = write(sbx, "t.cmd", '@rem a && b\n:: a || b\necho "a && b" c ^&^& d\n')
     judge(sbx, HELLO, "--test", test, verdict="pass", cause="test")

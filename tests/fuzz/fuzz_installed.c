@@ -16,11 +16,10 @@ static const char *const value_names[] = {"UninstallString", "InstallLocation", 
 static void add_entry(struct sbx_snapshot *snapshot, enum sbx_entry_type type, size_t depth,
                       const char *name, const char *text)
 {
-    add_entry(
-        &snapshot->bytes,
-        &(struct sbx_entry){type, .depth = depth, .name = name, .name_size = strlen(name),
-                            .text = text,
-                            .text_size = SBX_MIN(strlen(text), SBX_LONGEST_VALUE_TEXT)});
+    add_entry(&snapshot->bytes,
+              &(struct sbx_entry){type, .depth = depth, .name = name, .name_size = strlen(name),
+                                  .text = text,
+                                  .text_size = SBX_MIN(strlen(text), SBX_LONGEST_VALUE_TEXT)});
 }
 
 static void check_entry(const struct sbx_snapshot *snapshot, const char *file)

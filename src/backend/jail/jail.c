@@ -135,16 +135,22 @@ static int add_usual_root(struct sbx_names *argv, struct sbx_error *err)
     return 0;
 }
 
+int sbx_jail_find_bubblewrap(char **program, struct sbx_error *err)
+{
+    /* The system's first: another may lie where the jail's user cannot reach it. */
+    *program = sbx_find_program(sbx_exists("/usr/bin/bwrap") ? "/usr/bin/bwrap" : "bwrap");
+    if (*program)
+        return 0;
+    sbx_fail(err, SBX_UNSUPPORTED, "bubblewrap is not installed");
+    return sbx_hint(err, "run `sudo apt-get install bubblewrap`");
+}
+
 static int build_arguments(const struct sbx_jail_plan *plan, struct sbx_names *argv,
                            struct sbx_error *err)
 {
-    /* The system's first: another may lie where the jail's user cannot reach it. */
-    char *program = sbx_find_program(sbx_exists("/usr/bin/bwrap") ? "/usr/bin/bwrap" : "bwrap");
-    if (!program) {
-        sbx_fail(err, SBX_UNSUPPORTED, "bubblewrap is not installed");
-        return sbx_hint(err, "run `sudo apt-get install bubblewrap`");
-    }
-    if (sbx_names_add(argv, program, err) < 0 || sbx_names_add_all(argv, confinement, err) < 0)
+    char *program = NULL;
+    if (sbx_jail_find_bubblewrap(&program, err) < 0 || sbx_names_add(argv, program, err) < 0 ||
+        sbx_names_add_all(argv, confinement, err) < 0)
         return -1;
     if ((plan->hollow ? sbx_names_add_all(argv, hollow_root, err) : add_usual_root(argv, err)) < 0)
         return -1;

@@ -65,6 +65,7 @@ int sbx_jail_run(struct sbx_jail_plan plan, int64_t deadline,
                  int (*keep_going)(void *context, struct sbx_error *err), void *context,
                  struct sbx_error *err);
 
+int sbx_jail_find_bubblewrap(char **program, struct sbx_error *err);
 /* Makes a folder that the jail's user can write in. */
 int sbx_jail_make_folder(const char *path, struct sbx_error *err);
 /* The host's ids for the jail's user: ours, or nobody's if we are root. */

@@ -38,8 +38,7 @@ static void fall_back_to_proxy(struct sbx_spec *spec, const struct sbx_error *wh
 int sbx_jail_network_probe(struct sbx_spec *spec, struct sbx_error *err)
 {
     struct sbx_error why;
-    if (spec->network == SBX_NETWORK_ALLOWLIST || spec->network == SBX_NETWORK_BLOCKLIST ||
-        sbx_json_bool(spec->traffic, "public_only"))
+    if (sbx_network_has_lists(spec->network) || sbx_json_bool(spec->traffic, "public_only"))
         sbx_json_set_bool(spec->traffic, "proxied", true);
     else if (spec->network == SBX_NETWORK_ON && sbx_slirp_probe(&why) < 0)
         fall_back_to_proxy(spec, &why);

@@ -59,8 +59,7 @@ int sbx_pod_machine_probe(struct sbx_spec *spec, struct sbx_error *err)
         check_labels_agree(json_object_get(spec->cluster, "required_labels"), err) < 0 ||
         check_may_pull(json_object_get(spec->policy, "image"), err) < 0)
         return -1;
-    if (spec->network == SBX_NETWORK_ALLOWLIST || spec->network == SBX_NETWORK_BLOCKLIST ||
-        sbx_json_bool(spec->traffic, "public_only"))
+    if (sbx_network_has_lists(spec->network) || sbx_json_bool(spec->traffic, "public_only"))
         sbx_json_set_bool(spec->traffic, "proxied", true);
     json_array_append_new(
         spec->unenforced,

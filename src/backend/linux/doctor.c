@@ -1,5 +1,6 @@
 #include "backend/image/image.h"
 #include "backend/jail/cgroup.h"
+#include "backend/jail/jail.h"
 #include "backend/jail/slirp.h"
 #include "backend/linux/linux.h"
 #include "base/path.h"
@@ -9,11 +10,9 @@
 
 int sbx_linux_check_programs(struct sbx_error *err)
 {
-    SBX_AUTO_FREE char *bubblewrap = sbx_find_program("bwrap");
-    if (!bubblewrap) {
-        sbx_fail(err, SBX_UNSUPPORTED, "bubblewrap is not installed");
-        return sbx_hint(err, "run `sudo apt-get install bubblewrap`");
-    }
+    SBX_AUTO_FREE char *bubblewrap = NULL;
+    if (sbx_jail_find_bubblewrap(&bubblewrap, err) < 0)
+        return -1;
     SBX_AUTO_FREE char *folder = sbx_known_folder(SBX_FOLDER_GUEST);
     SBX_AUTO_FREE char *guest = sbx_path_join(folder, "sbx-guest");
     if (sbx_exists(guest))

@@ -28,6 +28,7 @@ static const char *const credentials[] = {
     ".config/gcloud",
     ".config/gh",
     ".config/git/credentials",
+    ".config/sbx",
     ".docker",
     ".git-credentials",
     ".gnupg",
@@ -288,8 +289,8 @@ static char *shown_by_chance(const struct sbx_sight *sight, const char *folder, 
  * later is hidden too, or its parts if something in it was asked for by name. */
 static void hide_state(struct sbx_sight *sight, const char *state)
 {
-    static const char *const parts[] = {".",         "live",      "runs",      "layers", "checkpoints",
-                                        "approvals", "listeners", "server"};
+    static const char *const parts[] = {".",           "live",      "runs",      "layers",
+                                        "checkpoints", "approvals", "listeners", "server"};
     SBX_AUTO_FREE char *resolved = NULL;
     sbx_path_resolve(state, &resolved, NULL);
     for (size_t i = 0; i < SBX_COUNT(parts); i++) {

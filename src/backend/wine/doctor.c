@@ -113,5 +113,6 @@ void sbx_wine_diagnose(const char *cache, json_t *checks)
         sbx_wine_find(&wine, NULL) == 0 ? sbx_prefix_path(&wine, cache) : NULL;
     if (prefix)
         sbx_add_check(checks, "base prefix", SBX_CHECK_OK,
-                      sbx_exists(prefix) ? prefix : "the first start will build it (about 1 GB)", NULL);
+                      sbx_exists(prefix) ? prefix : "the first start will build it (about 1 GB)",
+                      NULL);
 }

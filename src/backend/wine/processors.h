@@ -1,7 +1,8 @@
 /* Wine's boot is some ten thousand questions to its server, asked one at a time. Linux runs the two
- * sides on two processors, each of which falls asleep while the other works, and in a virtual machine
- * waking it takes longer than the answer. So Wine boots on one processor, and gets them all back
- * before it runs anything of the user's: its programs from the guest, and its server from the init. */
+ * sides on two processors, each of which falls asleep while the other works, and in a virtual
+ * machine waking it takes longer than the answer. So Wine boots on one processor, and gets them all
+ * back before it runs anything of the user's: its programs from the guest, and its server from the
+ * init. */
 #pragma once
 
 #include <stdint.h>

@@ -101,16 +101,15 @@ static int add_windows_settings(const struct sbx_config *config, const json_t *o
     SBX_AUTO_JSON json_t *settings = json_object();
     for (int id = SBX_SET_WORKDIR; id < SBX_SETTINGS; id++) {
         const struct sbx_setting *setting = &sbx_settings[id];
-        char name[64];
-        snprintf(name, sizeof name, "windows_sandbox_%s", strchr(setting->key, '.') + 1);
-        json_t *flag = json_object_get(options, name);
+        struct sbx_option_name name = sbx_setting_option(setting);
+        json_t *flag = json_object_get(options, name.text);
         json_t *value = flag ? flag : config->values[id];
         if (id == SBX_SET_NETWORKING) /* it has decided the network */
             continue;
         if (id == SBX_SET_WORKDIR || sbx_equal(json_string_value(value), setting->tightest))
             json_object_set(settings, setting->key, value);
         else if (flag)
-            return fail_stays_here(name, "that is for the server's operator to set", err);
+            return fail_stays_here(name.text, "that is for the server's operator to set", err);
     }
     add_pairs(limits, "settings", settings);
     return 0;
