@@ -2,6 +2,7 @@
 
 import shutil
 import struct
+import subprocess
 
 import pytest
 
@@ -12,6 +13,10 @@ IMITATION = HELLO.with_name("imitation.exe")
 PYTHON = FOREIGN / "python"
 REDISTRIBUTABLE = "Microsoft Visual C++ 2015-2022 Redistributable"
 STATUS_OF = {"pass": 0, "fail": 1, "inconclusive": 3}
+
+WINE = "/usr/lib/wine/wine64"
+WINE_VERSION = subprocess.run([WINE, "--version"], capture_output=True, text=True).stdout
+CMD_OBEYS_CONDITIONS = not WINE_VERSION.startswith("wine-8.")  # && and ||
 
 both_widths = pytest.mark.parametrize("bits", [64, 32])
 both_ways = pytest.mark.parametrize("flags", [[], ["--no-debugger"]], ids=["debugged", "free"])

@@ -6,6 +6,8 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 from apps import FAULTS
 from harness import SBX
 
@@ -22,6 +24,16 @@ def in_namespaces(script, *kinds):
         *("unshare", "--map-current-user", "--keep-caps", "--mount", *kinds),
         *("sh", "-ec", f'{script}\nexec setpriv --inh-caps=-all --ambient-caps=-all "$@"', "sh"),
     ]
+
+
+def can_limit(sbx, resource):
+    checks = sbx.json("doctor", "--backend", "linux")["checks"]
+    return {check["name"]: check["status"] for check in checks}[resource] == "ok"
+
+
+def need_control_groups(sbx):
+    if not can_limit(sbx, "memory") or not can_limit(sbx, "cpu"):
+        pytest.skip("this user has no control group to divide")
 
 
 class OrdinaryUser:

@@ -13,12 +13,12 @@ import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from apps import WINE
 from harness import BUILD, PATIENCE, Sbx, descendants, wait_until
 from hosts import IS_ROOT
 
 SBX_EXE = BUILD / "windows/bin/sbx.exe"
 DOUBLE = BUILD / "windows/tests/wsb.exe"
-WINE = "/usr/lib/wine/wine64"
 LAUNCHER = r"C:\tools\WindowsSandbox.exe"  # for SBX_WSB, once the double is installed there
 STEADY = ["setarch", "--addr-no-randomize"]  # guest/linux/wine_init.c says why
 
@@ -26,8 +26,10 @@ BOOT = """
 ip link set lo up
 mount -t tmpfs -o mode=700 windows "$1"
 cd "$1"
-mkdir upper work prefix tmp
+mkdir -m 700 -p upper work prefix tmp/wine
 mount -t overlay -o "lowerdir=$2,upperdir=upper,workdir=work$3" prefix prefix
+# Debian 13's server aborts if it has to name its folder in TMPDIR itself.
+printf wine >prefix/wineserver
 ln -s / prefix/dosdevices/z:
 rmdir prefix/drive_c/sbx prefix/drive_c/apps
 printf '%s\\n' '[Software\\\\Wine\\\\DllOverrides]' '"*shutdown.exe"="native"' \\

@@ -1,7 +1,8 @@
 /* sbx-wine-init LOADER X_SERVER [OPTION]…: the parent of a Wine sandbox's processes.
  *
  * Starts the X server and the guest side by side, and ends with either. As the parent of every Wine
- * process it also sees what Wine cannot: one that a Linux signal killed, which Wine says exited 0.
+ * process it also sees what Wine cannot: one that a Linux signal killed, which Wine says just
+ * exited.
  *
  * Descriptor 3 is a socket to the supervisor. The X server writes a line to it when it is ready.
  * After that, each 32-bit number from the supervisor is logged once every death so far has been.

@@ -140,7 +140,8 @@ static bool printed_an_error(const struct sbx_detonation *seen, json_t *result, 
 {
     /* How Wine's cmd and wmic say that they understand less than Windows' do. */
     static const char *const refusals[] = {"Syntax error", "Not Yet Implemented",
-                                           "Command line not supported"};
+                                           "Command line not supported",
+                                           "Error: Command not supported"};
     (void)result;
     SBX_AUTO_BUF struct sbx_buf text = {0};
     const char *bytes = json_string_value(seen->error_output);

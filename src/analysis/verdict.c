@@ -127,12 +127,17 @@ json_t *sbx_find_crashes(const json_t *state, const json_t *problems)
     return crashes_among(state, own);
 }
 
-static bool seems_to_have_succeeded(const json_t *processes, const char *start_of_name)
+bool sbx_may_hide_a_death(int64_t exit_code)
+{
+    return exit_code == 0 || exit_code == 1;
+}
+
+static bool may_have_died(const json_t *processes, const char *start_of_name)
 {
     size_t index = 0;
     const json_t *process = NULL;
     json_array_foreach(processes, index, process)
-        if (sbx_json_int(process, "exit_code", -1) == 0 &&
+        if (sbx_may_hide_a_death(sbx_json_int(process, "exit_code", -1)) &&
             sbx_starts_with_any_case(sbx_winpath_name(sbx_json_text(process, "image")),
                                      start_of_name))
             return true;
@@ -146,7 +151,7 @@ const json_t *sbx_find_kill(const json_t *processes, const json_t *problems, int
     json_array_foreach(problems, index, problem)
         if (sbx_equal(sbx_json_string(problem, "kind"), "killed") &&
             sbx_json_int(problem, "at", 0) >= since &&
-            seems_to_have_succeeded(processes, sbx_json_text(problem, "name")))
+            may_have_died(processes, sbx_json_text(problem, "name")))
             return problem;
     return NULL;
 }

@@ -38,8 +38,10 @@ const char *sbx_find_stub(const struct sbx_backend *backend, const json_t *proce
  * saw. */
 json_t *sbx_find_crashes(const json_t *state, const json_t *problems);
 
+/* Wine 8 says 0, and Wine 10 says 1, of a process that ended without an exit code of its own. */
+bool sbx_may_hide_a_death(int64_t exit_code);
 /* The first of `problems` since that wall-clock time which says that a host's signal ended one of
- * `processes`, whose exit code of 0 is then no success; or NULL. */
+ * `processes`, whose exit code then means nothing; or NULL. */
 const json_t *sbx_find_kill(const json_t *processes, const json_t *problems, int64_t since);
 
 /* "access violation (0xC0000005) in hello.exe at offset 0x1234" */

@@ -181,9 +181,9 @@ static void note_crashes(const json_t *state, const json_t *problems, json_t *re
         sbx_json_append(result, "notes",
                         sbx_json_format("%s crashed: %s.", sbx_json_text(crash, "process"),
                                         sbx_buf_text(&what)));
-        /* Wine can let a stack overflow end in 0, where Windows ends with the exception's code. */
+        /* After a stack overflow, Wine may not end with the exception's code as Windows does. */
         if (sbx_json_int(crash, "pid", 0) == sbx_json_int(state, "pid", 0) &&
-            sbx_json_int(result, "exit_code", -1) == 0)
+            sbx_may_hide_a_death(sbx_json_int(result, "exit_code", -1)))
             sbx_json_set_int(result, "exit_code", strtoll(sbx_json_text(crash, "code"), NULL, 16));
     }
 }
@@ -196,7 +196,7 @@ static void note_kill(const json_t *kill, json_t *result)
     sbx_json_append(
         result, "notes",
         sbx_json_format("The host's signal %d killed %s.", signal, sbx_json_text(kill, "name")));
-    if (sbx_json_int(result, "exit_code", -1) != 0)
+    if (!sbx_may_hide_a_death(sbx_json_int(result, "exit_code", -1)))
         return;
     sbx_json_set_int(result, "signal", signal);
     sbx_json_set_int(result, "exit_code", SIGNAL_STATUS + signal);

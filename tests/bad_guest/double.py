@@ -206,8 +206,8 @@ def vanish(call, method):
 
 def play_wine_init():
     os.write(3, b"0\n")
-    while byte := os.read(3, 1):
-        os.write(3, byte)
+    while number := os.read(3, 4):
+        os.write(2, b"\nsbx-wine-init: caught up with %d\n" % struct.unpack("<I", number))
 
 
 def main():

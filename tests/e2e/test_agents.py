@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from harness import FOREIGN
-from hosts import in_namespaces
+from hosts import in_namespaces, need_control_groups
 
 KEY = "sk-test-0123456789"
 NAMES = ["codex", "claude", "opencode", "pi", "aider", "goose", "commandcode"]
@@ -107,6 +107,7 @@ def test_only_limits_that_were_asked_for_are_a_must(sbx, project):
 
 
 def test_an_mcp_client_gets_no_secret_or_network_of_its_own(sbx, project, connect):
+    need_control_groups(sbx)
     client = connect(cwd=project)
     (resource,) = client.result("resources/read", uri="sandbox://agents")["contents"]
     assert [agent["name"] for agent in json.loads(resource["text"])["agents"]] == NAMES

@@ -138,4 +138,4 @@ def test_the_windows_build_under_wine(box):
     error = json.loads(windows_sbx("run", "--json", "needs_runtime.exe", status=125).stdout)[
         "error"
     ]
-    assert error["code"] == "unsupported" and "backend" in error["message"]
+    assert error["code"] == "unsupported" and re.search("backend|feature is off", error["message"])

@@ -78,4 +78,5 @@ def test_no_heap_begins_near_the_page_that_wine_needs(sbx):
     windows = [pid for pid, line in descendants().items() if line.startswith("C:")]
     stats = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in windows]
     starts_of_heaps = [int(fields[47 - 3]) for fields in stats]
-    assert len(windows) > 3 and all(0 < start < 0x7E000000 for start in starts_of_heaps)
+    assert len(windows) > 3 and all(starts_of_heaps)
+    assert not any(0x7E000000 <= start < 0x80000000 for start in starts_of_heaps)

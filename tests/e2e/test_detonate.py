@@ -185,7 +185,7 @@ def test_scripts_go_through_wscript(sbx, name, text):
         ("a.wsf", "<job/>", "Wine cannot run"),
         ("a.hta", "<html/>", "mshta.exe ran, but"),
         ("a.cmd", "@bitsadmin /list 2>nul\n@exit 0", "tried to start bitsadmin"),
-        ("a.bat", "@wmic os call nothing\n@exit 0", "Command line not supported"),
+        ("a.bat", "@wmic os call nothing\n@exit 0", "not supported"),
         ("a.cmd", "@powershell -Command 1", "sbx runtime add powershell"),
         ("a.ps1", "1", "sbx runtime add powershell"),
     ],

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import descendants, wait_until
-from hosts import in_namespaces
+from hosts import in_namespaces, need_control_groups
 from projects import Jobs, fingerprint, hand_over, write
 from test_network import ADDRESS, NO_TUN, PORT, TUN, host
 
@@ -164,15 +164,9 @@ def groups_of(sandbox):
     ]
 
 
-def can_limit(sbx, resource):
-    checks = sbx.json("doctor", "--backend", "linux")["checks"]
-    return {check["name"]: check["status"] for check in checks}[resource] == "ok"
-
-
 @pytest.fixture
 def limited(sbx):
-    if not can_limit(sbx, "memory") or not can_limit(sbx, "cpu"):
-        pytest.skip("this user has no control group to divide")
+    need_control_groups(sbx)
     return Jobs(sbx)
 
 

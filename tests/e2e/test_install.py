@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
-from apps import FAULTS, judge, program
+from apps import CMD_OBEYS_CONDITIONS, FAULTS, judge, program
 from harness import FOREIGN, HELLO, ROOT
 from installers import CLEAN, CURRENT_VERSION, PLANTED, SLOPPY
 from installers import batch, check_install, msi, nsis, paths
@@ -171,7 +171,14 @@ def test_a_forgotten_runtime_fails_the_test(sbx):
     [
         (["exit 0"], "fail", "nothing_installed"),
         (["mkdir C:\\Acme"], "fail", "no_uninstaller"),
-        (["mkdir C:\\Acme || exit 1"], "inconclusive", "backend_limit"),
+        (
+            ["mkdir C:\\Acme || exit 1"],
+            *(
+                ("fail", "no_uninstaller")
+                if CMD_OBEYS_CONDITIONS
+                else ("inconclusive", "backend_limit")
+            ),
+        ),
         (["mkdir C:\\Acme", "netsh advfirewall"], "inconclusive", "backend_limit"),
         (
             [rf"reg add HKCU\{ENTRY} /f /v UninstallString /d C:\gone.exe"],

@@ -64,7 +64,7 @@ def test_it_exports_what_the_header_declares_and_no_more(command):
 
 def test_the_dll_does_too():
     table = run("x86_64-w64-mingw32-objdump", "-p", BUILD / "windows/bin/libsbx.dll")
-    assert set(re.findall(r"^\t\[ *\d+\] (\w+)$", table, re.M)) == PUBLIC
+    assert set(re.findall(r"^\t\[ *\d+\] (?:\+base.* )?(\w+)(?<!RVA)$", table, re.M)) == PUBLIC
 
 
 @pytest.mark.parametrize("language", ["-xc -std=c99", "-xc++"])

@@ -40,7 +40,8 @@ def test_an_agent_tests_an_app_within_its_roots(sbx_exe, tmp_path):
     with client.process:
         try:
             client.refusal("run", "denied", path=windows_path(FAULTS))
-            answer = client("run", path=windows_path(folder / "app.exe"), args="say 日本", keep=True)
+            app = windows_path(folder / "app.exe")
+            answer = client("run", path=app, args="say 日本", keep=True)
             assert (answer["verdict"], answer["process"]["stdout"]) == ("pass", "日本\n")
             assert client("screenshot").picture.size == (1280, 800)
         finally:

@@ -8,6 +8,7 @@ import jsonschema
 import pytest
 
 from harness import ROOT, wait_until
+from hosts import need_control_groups
 from remoting import channel
 from serving import Api, Server
 
@@ -353,6 +354,7 @@ def test_a_fork_that_is_refused_ends_no_process_of_its_parent(sbx):
 
 
 def test_a_quota_of_memory_needs_limits_and_adds_them_up(sbx):
+    need_control_groups(sbx)
     with Server(sbx, "--tenant-memory-mib", 300) as server:
         api = server.client()
         assert "memory_mib" in api.refusal(400, "invalid_request", "POST", "/v1/sandboxes")

@@ -79,7 +79,7 @@ def test_output_in_a_result_is_text(box, encoding):
         (["--", r"C:\apps\needs_runtime.exe"], 255, REDISTRIBUTABLE),
         (["--", r"C:\windows\win.ini"], 126, "win.ini"),
         (["powershell -c exit 1"], 126, "stub"),
-        (["echo a | findstr b"], 126, "stub"),
+        (["echo a | icacls b"], 126, "stub"),
         (["--", "absent.exe"], 127, "absent.exe"),
         (["absent"], 127, "absent"),
         (["--cwd", r"C:\absent", "cd"], 125, "no folder"),

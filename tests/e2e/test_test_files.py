@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from apps import FAULTS, both_widths, folder_of, judge
+from apps import CMD_OBEYS_CONDITIONS, FAULTS, both_widths, folder_of, judge
 from harness import HELLO, ROOT
 
 SAMPLE_TEST = ROOT / "samples/hello/greet.sbx"
@@ -206,22 +206,26 @@ def test_a_kept_run_exports_too(sbx):
 
 
 @pytest.mark.parametrize(
-    "name, text",
+    "name, text, on_windows",
     [
-        ("t.cmd", "rem first\ncmd /c exit 5 && exit /b 0\nexit /b 1\n"),
-        ("t.sbx", "exec cmd /c exit 0 || exit 1\n"),
+        ("t.cmd", "rem first\ncmd /c exit 5 && exit /b 0\nexit /b 1\n", "fail"),
+        ("t.sbx", "exec cmd /c exit 0 || exit 1\n", "pass"),
     ],
 )
-def test_conditions_that_wines_cmd_ignores_are_inconclusive(sbx, name, text):
+def test_conditions_are_obeyed_or_inconclusive(sbx, name, text, on_windows):
     test = write(sbx, name, text)
+    if CMD_OBEYS_CONDITIONS:
+        judge(sbx, HELLO, "--test", test, verdict=on_windows, cause="test")
+        return
     result = judge(sbx, HELLO, "--test", test, verdict="inconclusive", cause="backend_limit")
     assert "&& or ||" in result["reason"] and ("line 2" in result["reason"]) == (name == "t.cmd")
 
 
 def test_a_condition_is_found_past_a_nul(sbx):
     sbx("start")
-    sbx("push", write(sbx, "t.cmd", "rem \0\ncmd /c exit 5 && exit /b 0\n"), "C:\\t.cmd")
-    assert "line 2" in sbx("exec", "C:\\t.cmd", status=None).stderr
+    sbx("push", write(sbx, "t.cmd", "@exit 3\nrem \0\na && b\n"), "C:\\t.cmd")
+    done = sbx("exec", "C:\\t.cmd", status=3 if CMD_OBEYS_CONDITIONS else 125)
+    assert CMD_OBEYS_CONDITIONS or "line 3" in done.stderr
 
 
 def test_what_only_looks_like_a_condition_runs(sbx):

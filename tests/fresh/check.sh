@@ -23,6 +23,8 @@ as() {
         cd "$0"
         mount -t proc proc proc
         mount --rbind /dev dev
+        mount -t tmpfs -o mode=755 net dev/net
+        mknod -m 666 dev/net/tun c 10 200 # as udev makes it, and a container may not
         mount --rbind /sys sys
         [ -z "${CCACHE_DIR-}" ] || mount --bind -o ro "$CCACHE_DIR" srv/ccache
         pivot_root . mnt

@@ -4,7 +4,7 @@
 
 #define SYSTEM(name) ("C:\\windows\\sys*\\" name ".exe")
 
-/* Those of Wine 8. */
+/* Those of Wine 8 or 10. The later one has fc, findstr, tasklist and where in part. */
 const char *const sbx_wine_stub_programs[] = {
     SYSTEM("arp"),
     SYSTEM("cacls"),
@@ -19,6 +19,7 @@ const char *const sbx_wine_stub_programs[] = {
     SYSTEM("mofcomp"),
     SYSTEM("mshta"),
     SYSTEM("netsh"),
+    SYSTEM("pnputil"),
     SYSTEM("powershell"),
     SYSTEM("regini"),
     SYSTEM("robocopy"),

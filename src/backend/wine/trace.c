@@ -102,15 +102,21 @@ static void forget_start(const struct line *line)
     json_object_del(line->trace->starts, line->thread);
 }
 
+static void give_up_start(const struct line *line)
+{
+    json_t *start = json_object_get(line->trace->starts, line->thread);
+    if (start)
+        line->trace->on_event(line->trace->context, json_incref(start));
+    forget_start(line);
+}
+
 static void begin_start(const struct line *line)
 {
     struct sbx_wine_trace *trace = line->trace;
-    json_t *earlier = json_object_get(trace->starts, line->thread);
-    if (earlier)
-        trace->on_event(trace->context, json_incref(earlier));
+    give_up_start(line);
     if (!trace->starts)
         trace->starts = json_object();
-    if (json_object_size(trace->starts) >= MOST_UNFINISHED && !earlier) {
+    if (json_object_size(trace->starts) >= MOST_UNFINISHED) {
         void *oldest = json_object_iter(trace->starts);
         trace->on_event(trace->context, json_incref(json_object_iter_value(oldest)));
         json_object_del(trace->starts, json_object_iter_key(oldest));
@@ -213,6 +219,11 @@ static const struct {
     {"trace:process:NtCreateUserProcess *", on_create_process},
     {"trace:cmd:WCMD_run_program Running * (0)", begin_start},
     {"trace:cmd:WCMD_run_program Found as *", forget_start},
+    /* Wine 10's cmd, which also searches for some of its own commands. */
+    {"trace:cmd:search_command Searching in *", begin_start},
+    {"trace:cmd:run_full_path *", forget_start},
+    {"trace:cmd:WCMD_run_builtin_command param1: *", forget_start},
+    {"trace:cmd:execute_single_command command on entry:*", give_up_start},
 
     {"trace:winsock:getaddrinfo node \"*", on_lookup},
     {"trace:winsock:gethostbyname \"*", on_lookup},

@@ -316,6 +316,8 @@ int sbx_set_modified(const struct sbx_folder *folder, const char *name, uint64_t
 static void make_removable(const struct sbx_folder *folder, const char *name)
 {
     SBX_AUTO_HANDLE HANDLE entry = sbx_nt_open(folder, name, FILE_WRITE_ATTRIBUTES, FILE_OPEN, 0);
+    if (!entry) /* Wine neither grants that right to a read-only file, nor asks for it */
+        entry = sbx_nt_open(folder, name, FILE_READ_ATTRIBUTES, FILE_OPEN, 0);
     FILE_BASIC_INFO info;
     if (!entry || !GetFileInformationByHandleEx(entry, FileBasicInfo, &info, sizeof info) ||
         !(info.FileAttributes & FILE_ATTRIBUTE_READONLY))

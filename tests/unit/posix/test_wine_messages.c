@@ -48,7 +48,8 @@ static void passes_over_noise_and_bounds_a_flood(void **state)
     for (int i = 0; i < 2000; i++)
         sbx_wine_read_line("Could not find Wine Gecko. HTML rendering is off.", problems);
     assert_int_equal(json_array_size(problems), 1000);
-    sbx_wine_read_line("wine: Unhandled exception 0xe0001234 in thread d4 at address 7B", problems);
+    sbx_wine_read_line("wine: Unhandled exception 0xe0001234 in d4, starting debugger...",
+                       problems);
     assert_string_equal(sbx_json_text(json_array_get(problems, 1000), "kind"), "crash");
 }
 

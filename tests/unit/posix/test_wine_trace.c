@@ -70,6 +70,18 @@ static void a_start_that_leads_nowhere_has_failed(void **state)
            " {'kind': 'failed_start', 'pid': 32, 'command_line': 'two'}]");
 }
 
+static void so_has_one_of_wine_10s_cmd(void **state)
+{
+    (void)state;
+    expect(LINES("0020:0024:trace:cmd:search_command Searching in 'L\".\"' for 'L\"absent\"'",
+                 "0020:0024:trace:cmd:execute_single_command command on entry:L\"cd..\"",
+                 "0020:0024:trace:cmd:search_command Searching in 'L\".\"' for 'L\"cd..\"'",
+                 "0020:0024:trace:cmd:WCMD_run_builtin_command param1: L\"..\", param2: L\"\"",
+                 "0020:0024:trace:cmd:search_command Searching in 'L\".\"' for 'L\"there\"'",
+                 "0020:0024:trace:cmd:run_full_path L\"C:\\\\there.cmd\""),
+           "[{'kind': 'failed_start', 'pid': 32, 'command_line': 'absent'}]");
+}
+
 static void a_linux_program_is_beyond_the_trace(void **state)
 {
     (void)state;
@@ -116,6 +128,7 @@ int main(void)
         cmocka_unit_test(pairs_the_lines_of_a_start_by_thread),
         cmocka_unit_test(a_command_line_cannot_pass_for_the_trace),
         cmocka_unit_test(a_start_that_leads_nowhere_has_failed),
+        cmocka_unit_test(so_has_one_of_wine_10s_cmd),
         cmocka_unit_test(a_linux_program_is_beyond_the_trace),
         cmocka_unit_test(reads_names_and_addresses),
         cmocka_unit_test(tells_a_lack_from_harmless_remarks),
