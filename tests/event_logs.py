@@ -1,5 +1,7 @@
 """Windows' event log for a Wine sandbox, through tests/programs/event_log/wevtapi.c."""
 
+import tempfile
+from pathlib import Path
 from xml.sax.saxutils import escape
 
 from harness import PROGRAMS
@@ -34,8 +36,7 @@ class Channel:
         self.write()
 
     def write(self, *events):
-        batch = self.sbx.folder / f"events-{id(self)}-{self.count}-{len(events)}"
-        batch.mkdir()
+        batch = Path(tempfile.mkdtemp(prefix="events-", dir=self.sbx.folder))
         for xml in events:
             self.count += 1
             (batch / f"{self.count}.xml").write_text(xml)

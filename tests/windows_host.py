@@ -26,10 +26,11 @@ BOOT = """
 ip link set lo up
 mount -t tmpfs -o mode=700 windows "$1"
 cd "$1"
-mkdir -m 700 -p upper work prefix tmp/wine
+mkdir upper work prefix
+# For the server's socket. TMPDIR would do, but Debian 13's server aborts if that is set.
+mount -t tmpfs run /run
+mkdir -p /run/user/0
 mount -t overlay -o "lowerdir=$2,upperdir=upper,workdir=work$3" prefix prefix
-# Debian 13's server aborts if it has to name its folder in TMPDIR itself.
-printf wine >prefix/wineserver
 ln -s / prefix/dosdevices/z:
 rmdir prefix/drive_c/sbx prefix/drive_c/apps
 printf '%s\\n' '[Software\\\\Wine\\\\DllOverrides]' '"*shutdown.exe"="native"' \\
@@ -82,7 +83,6 @@ class WindowsHost:
             "HOME": str(self.mount),
             "USER": "user",
             "LANG": "C.UTF-8",
-            "TMPDIR": str(self.mount / "tmp"),
             "WINEPREFIX": str(self.mount / "prefix"),
             "WINEDEBUG": "-all",
             "DISPLAY": ":0",

@@ -13,7 +13,7 @@
 static const char *const value_names[] = {"UninstallString", "InstallLocation", "DisplayIcon",
                                           "DisplayName", "QuietUninstallString"};
 
-static void add_entry(struct sbx_snapshot *snapshot, enum sbx_entry_type type, size_t depth,
+static void put_entry(struct sbx_snapshot *snapshot, enum sbx_entry_type type, size_t depth,
                       const char *name, const char *text)
 {
     add_entry(&snapshot->bytes,
@@ -57,10 +57,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *text = sbx_buf_text(&input);
     SBX_AUTO_SNAPSHOT struct sbx_snapshot snapshot = {
         .facts = json_pack("{s:{s:s}}", "variables", "a", "C:\\b")};
-    add_entry(&snapshot, SBX_ENTRY_KEY, 0, "HKLM", "");
-    add_entry(&snapshot, SBX_ENTRY_KEY, 1, "A", "");
+    put_entry(&snapshot, SBX_ENTRY_KEY, 0, "HKLM", "");
+    put_entry(&snapshot, SBX_ENTRY_KEY, 1, "A", "");
     for (size_t i = 0, at = 0; i < SBX_COUNT(value_names) && at <= input.size; i++) {
-        add_entry(&snapshot, SBX_ENTRY_VALUE, 2, value_names[i], text + at);
+        put_entry(&snapshot, SBX_ENTRY_VALUE, 2, value_names[i], text + at);
         at += strlen(text + at) + 1;
     }
     int status = sbx_snapshot_index(&snapshot, 0, NULL);
