@@ -35,7 +35,11 @@ static FILE *open_event(const struct object *object)
 static BOOL has_event(const struct object *set)
 {
     FILE *file = open_event(set);
-    return file && fclose(file) == 0;
+    if (!file)
+        return FALSE;
+    BOOL is_written = fgetc(file) != EOF; /* a copy makes its file first */
+    fclose(file);
+    return is_written;
 }
 
 static struct object *open_channel(const wchar_t *channel)
