@@ -66,6 +66,13 @@ int sbx_rename(const char *from, const char *to, struct sbx_error *err);
 /* Removes a file or a whole folder, never following a link; fine if nothing is there. */
 int sbx_remove_tree(const char *path, struct sbx_error *err);
 
+enum {
+    SBX_LEAST_FREE_BYTES = 32 << 20,
+    SBX_LEAST_FREE_FILES = 500
+};
+/* Whether what failed on that folder's disk may well have failed for lack of room. */
+bool sbx_disk_is_nearly_full(const char *folder);
+
 /* Has Windows treat a file, or each one in a folder, as downloaded from the internet: it then asks
  * before running it. Other systems have no such mark, and sbx makes nothing executable there. */
 int sbx_mark_as_downloaded(const char *path, struct sbx_error *err);

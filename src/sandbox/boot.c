@@ -186,8 +186,7 @@ static int leave_queue(struct sbx_supervisor *self, struct sbx_error *err)
                : 0;
 }
 
-int sbx_supervisor_start_machine(struct sbx_supervisor *self, struct sbx_call *call,
-                                 struct sbx_error *err)
+static int start_machine(struct sbx_supervisor *self, struct sbx_call *call, struct sbx_error *err)
 {
     SBX_AUTO_FREE char *folder = sbx_live_folder(self->home, self->id);
     SBX_AUTO_FREE char *run = sbx_run_folder(self->home, self->id);
@@ -226,6 +225,18 @@ int sbx_supervisor_start_machine(struct sbx_supervisor *self, struct sbx_call *c
                                    self->spec.traffic, "unenforced", self->spec.unenforced, "notes",
                                    self->spec.notes),
                          err);
+}
+
+int sbx_supervisor_start_machine(struct sbx_supervisor *self, struct sbx_call *call,
+                                 struct sbx_error *err)
+{
+    if (start_machine(self, call, err) == 0)
+        return 0;
+    /* A machine's own programs seldom say that this was why. */
+    return err->code == SBX_INTERNAL && sbx_disk_is_nearly_full(self->home)
+               ? sbx_hint(err,
+                          "the disk is nearly full: free some space; `sbx gc` removes old runs")
+               : -1;
 }
 
 static void abort_boot(void *self)

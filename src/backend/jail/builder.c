@@ -9,6 +9,7 @@
 #include <sys/mount.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -150,6 +151,17 @@ static bool mount_on_layers(const struct sbx_place *place, int spot, int lower, 
     return is_mounted;
 }
 
+/* Linux mounts an overlay read-only if it cannot make its work folder, as on a full disk. */
+static bool is_writable(const struct sbx_builder *self, const struct sbx_place *place)
+{
+    SBX_AUTO_FD int top = open_plainly(self->root, place->target + 1, O_PATH);
+    struct statvfs status;
+    if (top < 0 || fstatvfs(top, &status) < 0)
+        return false;
+    errno = status.f_ffree && status.f_bavail ? EROFS : ENOSPC;
+    return !(status.f_flag & ST_RDONLY);
+}
+
 /* `more` is the rest of its options, starting with a colon or a comma. */
 static bool mount_overlay(struct sbx_builder *self, const struct sbx_place *place, const char *more)
 {
@@ -167,7 +179,8 @@ static bool mount_overlay(struct sbx_builder *self, const struct sbx_place *plac
         return false;
     SBX_AUTO_FD int spot =
         lower < 0 ? -1 : reach(self, place->target, strlen(place->target), S_IFDIR | 0755);
-    if (spot < 0 || !mount_on_layers(place, spot, lower, more))
+    if (spot < 0 || !mount_on_layers(place, spot, lower, more) ||
+        (place->kind == SBX_PLACE_OVERLAY && !is_writable(self, place)))
         return false;
     if (!(place->traits & SBX_PLACE_FRESH))
         return true;

@@ -7,6 +7,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/path.h"
@@ -156,6 +157,13 @@ int sbx_make_folder(const char *path, struct sbx_error *err)
     if (!path)
         return sbx_fail_memory(err);
     return mkdir(path, 0700) < 0 ? sbx_fail_os(err, "create the folder %s", path) : 0;
+}
+
+bool sbx_disk_is_nearly_full(const char *folder)
+{
+    struct statvfs disk;
+    return statvfs(folder, &disk) == 0 && (disk.f_bavail * disk.f_frsize < SBX_LEAST_FREE_BYTES ||
+                                           (disk.f_files && disk.f_favail < SBX_LEAST_FREE_FILES));
 }
 
 int sbx_rename(const char *from, const char *to, struct sbx_error *err)

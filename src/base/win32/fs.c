@@ -201,6 +201,14 @@ int sbx_make_folder(const char *path, struct sbx_error *err)
     return CreateDirectoryW(wide, NULL) ? 0 : sbx_fail_os(err, "create the folder %s", path);
 }
 
+bool sbx_disk_is_nearly_full(const char *folder)
+{
+    SBX_AUTO_FREE wchar_t *wide = sbx_wide_path(folder);
+    ULARGE_INTEGER free_bytes;
+    return wide && GetDiskFreeSpaceExW(wide, &free_bytes, NULL, NULL) &&
+           free_bytes.QuadPart < SBX_LEAST_FREE_BYTES;
+}
+
 int sbx_rename(const char *from, const char *to, struct sbx_error *err)
 {
     SBX_AUTO_FREE wchar_t *wide_from = sbx_wide_path(from);
