@@ -32,10 +32,11 @@ def builders():
 
 
 def test_built_once_rebuilt_when_wine_changes_and_pruned(sbx, cache, tmp_path):
+    others = set(descendants())
     with sbx.spawn("start") as killed:
         wait_until(builders, "the build begins")
         killed.kill()
-    wait_until(lambda: not descendants(), "the build has gone with its client")
+    wait_until(lambda: set(descendants()) <= others, "the build has gone with its client")
 
     with sbx.spawn("start", "--name", "old") as first, sbx.spawn("run", FAULTS) as second:
         wait_until(builders, "the build begins again")
