@@ -178,7 +178,8 @@ def test_a_family_ends_with_its_parent_and_gc_takes_its_layers(sbx):
     assert sbx.audit(grandchild.id)[-1]["reason"] == "its parent ended"
 
     os.kill(parent.status["supervisor_pid"], signal.SIGKILL)
-    wait_until(lambda: not running(sbx), "the children have ended")
+    # One that is stopping is no longer listed, and still holds its layers.
+    wait_until(lambda: not running(sbx) and not any(sbx.home.glob("live/*")), "all have ended")
     sbx("gc")
     assert len(layers(sbx)) == 1, "the workspace's, which the runs still need"
     assert parent.changes() == grandchild.changes() == {"a": "modified"}
