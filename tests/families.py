@@ -42,3 +42,8 @@ def layers(sbx):
 
 def running(sbx):
     return {each["sandbox"] for each in sbx.json("list")["sandboxes"]}
+
+
+def all_have_ended(sbx):
+    """One that is stopping is no longer listed, but still has its log and its layers."""
+    return not running(sbx) and not any(sbx.home.glob("live/*"))

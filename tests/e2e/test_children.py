@@ -2,7 +2,7 @@
 
 import pytest
 
-from families import Member, founder, running
+from families import Member, all_have_ended, founder, running
 from harness import wait_until
 from workspaces import Project, both_modes
 
@@ -107,7 +107,7 @@ def test_a_parent_is_not_idle_while_it_has_a_child(sbx):
     parent = Member(project, project.json("create", env=brief))
     child = Member(project, project.json("create", "--parent", parent.id))
     child.sh("sleep 1.5")
-    wait_until(lambda: not running(sbx), "both have been idle")
+    wait_until(lambda: all_have_ended(sbx), "both have been idle")
     reasons = [sbx.audit(each.id)[-1]["reason"] for each in (parent, child)]
     assert reasons == ["it was idle for too long"] * 2
 

@@ -4,7 +4,7 @@ import json
 import os
 import signal
 
-from families import Member, founder, layers, running
+from families import Member, all_have_ended, founder, layers, running
 from harness import ROOT, wait_until
 from workspaces import Project, both_modes, listed, tree
 
@@ -178,8 +178,7 @@ def test_a_family_ends_with_its_parent_and_gc_takes_its_layers(sbx):
     assert sbx.audit(grandchild.id)[-1]["reason"] == "its parent ended"
 
     os.kill(parent.status["supervisor_pid"], signal.SIGKILL)
-    # One that is stopping is no longer listed, and still holds its layers.
-    wait_until(lambda: not running(sbx) and not any(sbx.home.glob("live/*")), "all have ended")
+    wait_until(lambda: all_have_ended(sbx), "the children have ended")
     sbx("gc")
     assert len(layers(sbx)) == 1, "the workspace's, which the runs still need"
     assert parent.changes() == grandchild.changes() == {"a": "modified"}
@@ -198,7 +197,7 @@ def test_a_kill_at_any_moment_of_a_fork_loses_no_change(sbx):
                 pass
             os.kill(parent.status["supervisor_pid"], signal.SIGKILL)
             fork.communicate(timeout=60)
-        wait_until(lambda: not running(sbx), "the family has ended")
+        wait_until(lambda: all_have_ended(sbx), "the family has ended")
         sbx("gc")
         assert parent.changes() == {"a": "modified", "b": "removed"}
 
