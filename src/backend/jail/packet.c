@@ -9,7 +9,7 @@
 enum {
     IPV4_HEADER = 20,
     IPV6_HEADER = 40,
-    FRAGMENT_HEADER = 8,
+    EXTENSION_UNIT = 8,
     TCP_FLAGS_AT = 13,
     UDP_HEADER = 8,
     DNS_PORT = 53,
@@ -45,17 +45,26 @@ static bool open_ipv4(struct sbx_reader reader, struct envelope *out)
     return inet_ntop(AF_INET, header + 16, out->address, sizeof out->address);
 }
 
+static bool is_extension(unsigned protocol)
+{
+    return protocol == IPPROTO_HOPOPTS || protocol == IPPROTO_ROUTING ||
+           protocol == IPPROTO_DSTOPTS || protocol == IPPROTO_FRAGMENT;
+}
+
 static bool open_ipv6(struct sbx_reader reader, struct envelope *out)
 {
     const uint8_t *header = sbx_read_bytes(&reader, IPV6_HEADER);
     if (!header)
         return false;
     *out = (struct envelope){.protocol = header[6], .contents = reader};
-    if (out->protocol == IPPROTO_FRAGMENT) {
-        const uint8_t *fragment = sbx_read_bytes(&out->contents, FRAGMENT_HEADER);
-        if (!fragment || fragment[2] || (fragment[3] & 0xF8))
+    const uint8_t *extension = NULL;
+    while (is_extension(out->protocol) &&
+           (extension = sbx_read_bytes(&out->contents, EXTENSION_UNIT))) {
+        if (out->protocol != IPPROTO_FRAGMENT)
+            sbx_read_bytes(&out->contents, (size_t)extension[1] * EXTENSION_UNIT);
+        else if (extension[2] || (extension[3] & 0xF8))
             return false;
-        out->protocol = fragment[0];
+        out->protocol = extension[0];
     }
     return inet_ntop(AF_INET6, header + 24, out->address, sizeof out->address);
 }
@@ -79,13 +88,21 @@ static json_t *asked_name(struct sbx_reader message)
     return message.failed || !name.size ? NULL : sbx_json_from_text(name.data);
 }
 
+/* A jail has no raw sockets. The kernel sends these when it likes, as for a new adapter. */
+static bool is_the_kernels(unsigned protocol)
+{
+    return protocol == IPPROTO_ICMP || protocol == IPPROTO_ICMPV6 || protocol == IPPROTO_IGMP;
+}
+
 static bool is_attempt(const struct envelope *envelope)
 {
     struct sbx_reader contents = envelope->contents;
-    if (envelope->protocol != IPPROTO_TCP) /* a jail cannot send ICMP; the kernel does */
-        return envelope->protocol != IPPROTO_ICMP && envelope->protocol != IPPROTO_ICMPV6;
+    if (envelope->protocol != IPPROTO_TCP)
+        return !is_the_kernels(envelope->protocol);
     sbx_read_bytes(&contents, TCP_FLAGS_AT);
-    return (sbx_read_number(&contents, 1) & (TH_SYN | TH_ACK)) == TH_SYN;
+    uint64_t flags = sbx_read_number(&contents, 1);
+    /* Long options can push the flags out of what was captured, and must not hide the attempt. */
+    return contents.failed || (flags & (TH_SYN | TH_ACK)) == TH_SYN;
 }
 
 static json_t *protocol_name(unsigned protocol)

@@ -71,6 +71,22 @@ static void a_datagram_in_fragments_counts_once(void **state)
     EXPECT("\x45", "[]");
 }
 
+static void the_kernels_multicast_reports_are_no_attempts(void **state)
+{
+    (void)state;
+    EXPECT(IPV6("\0") "\x3A\0\5\2\0\0\1\0\x8F\0\0\0", "[]");
+    EXPECT(IPV4(WHOLE, "\2", "\xE0\0\0\x16") "\x22\0\0\0", "[]");
+}
+
+static void options_hide_no_attempt(void **state)
+{
+    (void)state;
+    EXPECT(IPV6("\0") "\x3C\0\0\0\0\0\0\0\6\1\0\0\0\0\0\0\0\0\0\0\0\0\0\0" TCP_TO_443("\x02"),
+           "[{'protocol': 'tcp', 'address': '2001:db8::1', 'port': 443}]");
+    EXPECT(IPV6("\x3C") "\6\xFF\0\0\0\0\0\0",
+           "[{'protocol': 'tcp', 'address': '2001:db8::1', 'port': 0}]");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -78,6 +94,8 @@ int main(void)
         cmocka_unit_test(a_question_is_a_lookup),
         cmocka_unit_test(what_is_no_question_is_still_an_attempt),
         cmocka_unit_test(a_datagram_in_fragments_counts_once),
+        cmocka_unit_test(the_kernels_multicast_reports_are_no_attempts),
+        cmocka_unit_test(options_hide_no_attempt),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
