@@ -106,10 +106,11 @@ def test_showing_the_home_folder_leaves_credentials_and_sbxs_state_hidden(job):
 
 def test_a_writable_home_folder_does_not_open_sbxs_approvals_or_settings(job):
     secrets = {"state/approvals/a": "asked\n", ".config/sbx/config.yaml": "token\n"}
+    secrets["config/sbx/private/note"] = "under XDG_CONFIG_HOME\n"
     home = write(job.sbx.folder, secrets)
     hand_over(job.sbx)
     command = f"cd {home}; cat {' '.join(secrets)} || mkdir state/more || true; cat data/table"
-    assert job("--rw", home, command).stdout == "rows\n"
+    assert job("--rw", home, command, env={"XDG_CONFIG_HOME": home / "config"}).stdout == "rows\n"
     assert not (home / "state/more").exists()
 
 

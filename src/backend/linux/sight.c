@@ -309,6 +309,12 @@ static void hide_private(struct sbx_sight *sight, const char *state)
         if (path)
             deny(sight, path, "credentials");
     }
+    SBX_AUTO_FREE char *settings = sbx_known_folder(SBX_FOLDER_CONFIG); /* which can be moved */
+    SBX_AUTO_FREE char *around = sbx_path_parent(settings);
+    SBX_AUTO_FREE char *path =
+        settings ? shown_by_chance(sight, around, sbx_path_name(settings)) : NULL;
+    if (path)
+        deny(sight, path, "credentials");
     hide_state(sight, state);
 }
 
