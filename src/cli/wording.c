@@ -89,4 +89,5 @@ void sbx_add_setting_rows(struct sbx_buf *out, sbx_row_writer *write)
         if (text)
             write(out, setting->key, text);
     }
+    write(out, "presets", "Your own presets, each with its rules. SBX_PRESETS, in YAML");
 }

@@ -325,6 +325,29 @@ int sbx_config_override(struct sbx_config *config, const char *key, const char *
     return 0;
 }
 
+/* What the file has under `presets:`, in its notation. Each replaces the file's of that name. */
+static int read_presets_variable(struct sbx_config *config, struct sbx_error *err)
+{
+    static const char name[] = "SBX_PRESETS";
+    SBX_AUTO_FREE char *text = sbx_environment(name);
+    SBX_AUTO_JSON json_t *entries = NULL;
+    if (!text || refers_to_itself(name, text))
+        return 0;
+    if (sbx_yaml_flatten(text, strlen(text), &entries, err) < 0)
+        return sbx_fail_within(err, "%s", name);
+    SBX_AUTO_JSON json_t *presets = json_object();
+    size_t index = 0;
+    const json_t *entry = NULL;
+    json_array_foreach(entries, index, entry)
+        if (sbx_presets_read(presets, sbx_json_text(entry, "key"), json_object_get(entry, "value"),
+                             err) < 0)
+            return sbx_fail_within(err, "%s: %s", name, sbx_json_text(entry, "key"));
+    json_object_update_missing(presets, config->presets);
+    json_decref(config->presets);
+    config->presets = SBX_TAKE(presets);
+    return 0;
+}
+
 static int read_environment(struct sbx_config *config, const char *current, struct sbx_error *err)
 {
     for (int i = 0; i < SBX_SETTINGS; i++) {
@@ -334,7 +357,7 @@ static int read_environment(struct sbx_config *config, const char *current, stru
             read_variable(config, id, variable, current, err) < 0)
             return -1;
     }
-    return 0;
+    return read_presets_variable(config, err);
 }
 
 static bool is_repository_root(const char *folder)

@@ -32,6 +32,16 @@ def test_presets_are_listed_with_the_users_own(sbx):
     assert "Our builds (yours)" in sbx("presets").stdout
 
 
+def test_a_variable_adds_presets_and_replaces_the_files(sbx):
+    configure(sbx, OWN)
+    env = {"SBX_PRESETS": "{ci: {pids: 9}, more: {use: [ci]}}"}
+    rules = {each["name"]: each["rules"] for each in sbx.json("presets", env=env)["presets"]}
+    assert rules["more"]["pids"] == 9 and "deny" not in rules["ci"] and "publish" in rules
+    env = {"SBX_PRESETS": "ci: {pid: 9}"}
+    why = sbx.error("presets", env=env, status=2, code="invalid_request")
+    assert "SBX_PRESETS: ci.pid" in why and "pids?" in why
+
+
 def test_presets_compose_in_a_job(sbx):
     configure(sbx, OWN)
     project = Project(sbx, "echo 1 | tee .env private public mine; echo 'deny: mine' > .sbx.yaml")
