@@ -33,6 +33,10 @@ reports=("$SBX_HOME"/runs/*/out/report.md)
 folder=$(dirname "${reports[0]}")
 [[ ! -f $SBX_HOME/junit.xml ]] || mv "$SBX_HOME/junit.xml" "$folder"
 echo "folder=$folder" >>"$GITHUB_OUTPUT"
-cat "$folder/report.md" >>"$GITHUB_STEP_SUMMARY"
+# Pictures and files are in the artifact, where a link cannot lead. Code blocks stay as they are.
+awk '$0 == fence { fence = ""; print; next }
+    !fence && match($0, /^````*/) { fence = substr($0, 1, RLENGTH) }
+    !fence { sub(/^!\[/, "In the artifact: ["); gsub(/\]\([^()]*\)/, "]") }
+    { print }' "$folder/report.md" >>"$GITHUB_STEP_SUMMARY"
 verdicts=([0]=pass [1]=fail [3]=inconclusive)
 finish "${verdicts[status]-error}" "$status"

@@ -127,8 +127,16 @@ def test_the_action_hands_over_a_passing_installers_report(sbx):
     assert (status, outputs["verdict"]) == (0, "pass"), log
     folder = Path(outputs["folder"])
     assert json.loads((folder / "report.json").read_text())["verdict"] == "pass"
-    assert (sbx.folder / "summary").read_text() == (folder / "report.md").read_text()
+    title = (folder / "report.md").read_text().splitlines()[0]
+    assert (sbx.folder / "summary").read_text().startswith(title)
     assert 'failures="0"' in (folder / "junit.xml").read_text()
+
+
+def test_the_actions_summary_has_no_link_into_the_artifact(sbx):
+    _, log, outputs = run_action(sbx, path=HELLO, options="--wait=0")
+    assert ".png](" in (Path(outputs["folder"]) / "report.md").read_text(), log
+    summary = (sbx.folder / "summary").read_text()
+    assert re.search(r"In the artifact: \[.*\.png\]\n", summary) and "](" not in summary
 
 
 def test_the_action_fails_with_the_app_and_keeps_its_words_from_the_runner(sbx):
