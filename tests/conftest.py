@@ -17,6 +17,10 @@ PR_SET_CHILD_SUBREAPER = 36
 def pytest_configure():
     # Whatever sbx leaves running then stays below this process, where the fixtures look for it.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    # What nohup or a shell's & ignores, sbx would ignore too. A handler is not inherited.
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 def pytest_unconfigure(config):
