@@ -68,6 +68,11 @@ for fuzzer in "$1"/tests/fuzz_*; do
         printf '%s\r\n' 'CONNECT [::1]:443 HTTP/1.1' 'Content-Length: 1' '' >"$corpus/tunnel"
         ;;
     image) printf 'docker://Host.test:5000/a/b-c:V1@sha256:%064d' 0 >"$corpus/seed" ;;
+    invocation)
+        printf '%s\0' --sandbox a tunnel --json create 80 --server b >"$corpus/family"
+        printf '%s\0' exec --json=no -t --env A=b -- a --help >"$corpus/exec"
+        printf '%s\0' help mcp install >"$corpus/help"
+        ;;
     order)
         printf '%s' '{"allow":["*.a.test.:443"],"block":["b"],"gate":{"high":["c"]},"traced":true,' \
             '"secrets":{"A":"b"},"settings":{"windows_sandbox.vgpu":"disable"}}' >"$corpus/limits"

@@ -51,7 +51,7 @@ endif()
 
 # Declared in every Linux tree, so that the linter knows their flags.
 set(sources hook/markup.c linux/kernel_text.c windows/cmd_syntax.c windows/crash.c
-  windows/crash_events.c windows/ui/records.c)
+  windows/crash_events.c windows/image.c windows/ui/records.c)
 list(TRANSFORM sources PREPEND ../guest/)
 add_library(guest_parsers STATIC EXCLUDE_FROM_ALL ${sources})
 target_include_directories(guest_parsers PUBLIC ../guest fuzz/win32)
@@ -68,6 +68,8 @@ foreach(source ${sources})
   endif()
   add_dependencies(fuzzers ${name})
 endforeach()
+target_link_libraries(fuzz_invocation PRIVATE sbx_cli)
+target_link_libraries(fuzz_pe PRIVATE guest_parsers)
 # A tree for fuzzing has no libsbx.
 target_sources(fuzz_result_path PRIVATE ../src/lib/result.c ../src/lib/posix/host.c)
 target_include_directories(fuzz_result_path PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -4,6 +4,7 @@
 #include "windows/cmd_limits.h"
 #include "windows/crash_log.h"
 #include "windows/desktop.h"
+#include "windows/image.h"
 #include "windows/methods.h"
 
 static int describe(const struct family *family, DWORD pid, json_t **result, struct sbx_error *err)
@@ -17,15 +18,9 @@ static int describe(const struct family *family, DWORD pid, json_t **result, str
 /* Read here, because the host never sees a program that the guest already had. */
 static bool is_console_program(const char *path)
 {
-    enum {
-        HEADER_POINTER_AT = 0x3C,
-        SUBSYSTEM_AT = 0x5C
-    };
     SBX_AUTO(sbx_file_unmap) struct sbx_mapping file = {0};
     sbx_file_map(path, &file, NULL);
-    struct sbx_reader reader = {file.data, file.size, HEADER_POINTER_AT};
-    reader.position = (size_t)sbx_read_number(&reader, 4) + SUBSYSTEM_AT;
-    return sbx_read_number(&reader, 2) == IMAGE_SUBSYSTEM_WINDOWS_CUI;
+    return is_console_image(file.data, file.size);
 }
 
 int guest_launch(struct sbx_call *call, const json_t *params, json_t **result,

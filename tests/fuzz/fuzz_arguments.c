@@ -35,7 +35,7 @@ static void check_as_line(const struct sbx_op *op, const json_t *given)
     SBX_AUTO_JSON json_t *parsed = NULL;
     SBX_AUTO_JSON json_t *again = NULL;
     SBX_AUTO_BUF struct sbx_buf text = {0};
-    /* The notation has no way to write a line for the shell that starts like a flag. */
+    /* exec records a line for the shell that starts like a flag as its argv. */
     if (sbx_op_validate(op, &as_test, given, &args, &err) < 0 ||
         sbx_starts_with(sbx_json_string(args, "command"), "-"))
         return;

@@ -1,18 +1,23 @@
-/* Any bytes as a program: the PE parser, then what reads the program's manifest and .NET bundle. */
+/* Any bytes as a program: the PE parser, then what reads the program's manifest and .NET bundle.
+ * The guest's glance at it agrees with the parser. */
 #include "analysis/dotnet.h"
 #include "analysis/pe.h"
 #include "analysis/xml.h"
 #include "base/text.h"
+#include "windows/image.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct sbx_error err;
     SBX_AUTO_PE struct sbx_pe pe = {0};
+    bool is_console = is_console_image(data, size);
     if (sbx_pe_parse("app.exe", data, size, &pe, &err) < 0) {
         if (err.code != SBX_INVALID_REQUEST || !sbx_starts_with(err.message, "app.exe "))
             abort();
         return 0;
     }
+    if (is_console != (pe.subsystem == SBX_PE_SUBSYSTEM_CONSOLE))
+        abort();
     for (size_t i = 0; i < pe.exports.count; i++)
         if (sbx_pe_lacks_export(&pe, pe.exports.items[i]))
             abort();
