@@ -16,7 +16,8 @@ if(WIN32)
   set(SBX_PLATFORM win32)
   # windows.h takes five times as long to read with all of its parts and the compiler's x86intrin.h,
   # which these include guards of GCC's and clang's keep out.
-  set(SBX_WINDOWS_DEFINITIONS _WIN32_WINNT=0x0A00 UNICODE _UNICODE WIN32_LEAN_AND_MEAN
+  set(SBX_WINDOWS_DEFINITIONS _WIN32_WINNT=0x0A00 NTDDI_VERSION=0x0A000006
+    UNICODE _UNICODE WIN32_LEAN_AND_MEAN
     _X86INTRIN_H_INCLUDED __X86INTRIN_H)
   add_compile_definitions(${SBX_WINDOWS_DEFINITIONS} __USE_MINGW_ANSI_STDIO=1)
   add_compile_options($<$<COMPILE_LANGUAGE:C>:-O2>)

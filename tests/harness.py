@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import signal
 import subprocess
 import time
@@ -24,6 +25,14 @@ def wait_until(condition, what, seconds=60):
         assert time.monotonic() < deadline, f"timed out waiting until {what}"
         time.sleep(0.02)
     return value
+
+
+def read_until(terminal, wanted):
+    shown = b""
+    while wanted not in shown:
+        assert select.select([terminal], [], [], PATIENCE)[0], f"no {wanted} in {shown}"
+        shown += os.read(terminal, 4096)
+    return shown
 
 
 def descendants(ancestor=None):

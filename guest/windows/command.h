@@ -11,6 +11,7 @@ struct command {
     wchar_t *environment;
     bool is_for_cmd;
     char *batch_file; /* the one that cmd.exe is to begin with, or NULL */
+    void *console;    /* a pseudo console that the caller lends it, or NULL */
 };
 
 #define AUTO_COMMAND SBX_AUTO(command_free)

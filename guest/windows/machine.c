@@ -120,11 +120,10 @@ static json_t *describe_system(void)
         FIRST_BUILD_OF_11 = 22000
     };
     HMODULE ntdll = GetModuleHandleW(L"ntdll");
-    const char *(*wine_version)(void) = (void *)GetProcAddress(ntdll, "wine_get_version");
     LONG(WINAPI * get_version)(OSVERSIONINFOW *) = (void *)GetProcAddress(ntdll, "RtlGetVersion");
     OSVERSIONINFOW version = {.dwOSVersionInfoSize = sizeof version};
-    if (wine_version)
-        return sbx_json_format("Wine %s", wine_version());
+    if (sbx_version_of_wine())
+        return sbx_json_format("Wine %s", sbx_version_of_wine());
     get_version(&version);
     return sbx_json_format("Windows %d (build %lu)",
                            version.dwBuildNumber >= FIRST_BUILD_OF_11 ? 11 : 10,

@@ -131,6 +131,13 @@ void output_flush(struct output *output)
         sbx_wait(&output->changed, &output->mutex, SBX_NEVER);
 }
 
+void output_await_end(struct output *output, int64_t deadline)
+{
+    SBX_LOCKED(&output->mutex);
+    while (!output->ended && sbx_wait(&output->changed, &output->mutex, deadline))
+        continue;
+}
+
 uint64_t output_copy(struct output *output, struct sbx_buf *out)
 {
     SBX_LOCKED(&output->mutex);

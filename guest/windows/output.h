@@ -15,6 +15,9 @@ int output_open(struct sbx_call *call, int stream, struct output **out, HANDLE *
  * wait for the pipe to close: a background process may hold that for ever. */
 void output_flush(struct output *output);
 
+/* Waits until nothing holds the other end. */
+void output_await_end(struct output *output, int64_t deadline);
+
 /* Adds the kept bytes to `out`, and returns how many were written in all. */
 uint64_t output_copy(struct output *output, struct sbx_buf *out);
 

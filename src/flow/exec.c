@@ -7,6 +7,7 @@
 #include "base/solo.h"
 #include "base/text.h"
 #include "flow/capture.h"
+#include "flow/foreground.h"
 #include "policy/windows_dlls.h"
 #include "sandbox/clearance.h"
 
@@ -257,7 +258,7 @@ int sbx_exec(const struct sbx_context *context, struct sbx_session *session, jso
         json_pack("{s:n, s:n, s:b, s:n, s:[], s:[]}", "exit_code", "signal", "timed_out", false,
                   "risk", "crashes", "notes");
     int64_t began = sbx_wall_clock();
-    if (sbx_stream_command(context, session, command, &capture, &state, err) == 0) {
+    if (sbx_attend_command(context, session, command, &capture, &state, err) == 0) {
         SBX_AUTO_JSON json_t *answer = NULL;
         if (sbx_session_ask(session, "errors", NULL, &answer, err) < 0)
             return -1;

@@ -11,12 +11,11 @@ enum {
 
 /* Takes `command`, the guest's exec request. Gives {exit_code, signal, timed_out, stdout, stderr,
  * truncated, crashes, stub, notes}; a program that cannot start is a result too, with 126 or 127.
- */
+ * With `terminal` true in `command`, the program gets one. */
 int sbx_exec(const struct sbx_context *context, struct sbx_session *session, json_t *command,
              json_t **result, struct sbx_error *err);
 /* Likewise in a POSIX guest. In place of crashes and stub it gives `ending`: exited, signal,
- * timeout, out_of_memory, not_found or not_executable. With `terminal` true in `command`, the
- * program gets one. */
+ * timeout, out_of_memory, not_found or not_executable. */
 int sbx_exec_posix(const struct sbx_context *context, struct sbx_session *session, json_t *command,
                    json_t **result, struct sbx_error *err);
 

@@ -1,22 +1,19 @@
-/* A command in a POSIX guest: its signals, its terminal, and how it ended. */
+/* A command in a POSIX guest, and how it ended. */
 #include <errno.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/system.h"
-#include "base/terminal.h"
 #include "base/text.h"
 #include "flow/denials.h"
 #include "flow/exec.h"
+#include "flow/foreground.h"
 
 enum {
     SIGNAL_STATUS = 128,
     KILL_SIGNAL = 9,
     PIPE_SIGNAL = 13,
     LAST_SIGNAL = 64,
-    SIGNAL_TIMEOUT_MS = 5000,
-    INTERRUPTS_PASSED_ON = 2, /* in a row; the next one ends the command */
-    ROW_MS = 2000,
 };
 
 /* Linux's, whatever the host. */
@@ -30,11 +27,7 @@ static const char *const signal_names[] = {
 struct running {
     const struct sbx_context *context;
     struct sbx_session *session;
-    int64_t id;
-    bool has_terminal;
     bool lost_reader; /* as in `sbx job -- yes | head` */
-    int interrupts;
-    int64_t last_interrupt;
     struct sbx_capture capture;
     struct sbx_buf tails[2]; /* of its outputs, to see what it ran into */
 };
@@ -46,32 +39,6 @@ static void running_free(struct running *self)
     sbx_buf_free(&self->tails[1]);
 }
 
-static json_t *terminal_request(void)
-{
-    struct sbx_terminal_size size = sbx_terminal_size();
-    return json_pack("{s:i, s:i}", "rows", size.rows, "columns", size.columns);
-}
-
-static bool pass_signal(void *pointer, int number)
-{
-    struct running *self = pointer;
-    if (number == SBX_SIGNAL_INTERRUPT) {
-        self->interrupts = sbx_now() - self->last_interrupt < ROW_MS ? self->interrupts + 1 : 1;
-        self->last_interrupt = sbx_now();
-        if (self->interrupts > INTERRUPTS_PASSED_ON)
-            return false;
-    }
-    bool resizes = number == SBX_SIGNAL_RESIZE;
-    if (resizes && !self->has_terminal)
-        return true;
-    SBX_AUTO_JSON json_t *params =
-        resizes ? terminal_request() : json_pack("{s:i}", "signal", number);
-    sbx_json_set_int(params, "id", self->id);
-    struct sbx_patience patience = {.deadline = sbx_deadline_in(SIGNAL_TIMEOUT_MS)};
-    return sbx_peer_ask(self->session->peer, resizes ? "resize" : "signal", params, patience, NULL,
-                        NULL) == 0;
-}
-
 static int take_output(void *pointer, int stream, const char *data, size_t size,
                        struct sbx_error *err)
 {
@@ -80,12 +47,8 @@ static int take_output(void *pointer, int stream, const char *data, size_t size,
     sbx_keep_tail(&self->tails[stream != 1], data, size);
     if (!context->on_output)
         return sbx_capture_add(&self->capture, stream, data, size, err);
-    /* Whoever asks for a terminal wants it obeyed, not shown. */
-    struct sbx_stream *out = sbx_standard_stream(SBX_STDOUT);
     errno = 0;
-    int status = self->has_terminal && context->is_foreground
-                     ? out->write(out, data, size, err)
-                     : context->on_output(context->user, stream, data, size, err);
+    int status = context->on_output(context->user, stream, data, size, err);
     self->lost_reader = status < 0 && errno == EPIPE;
     return status;
 }
@@ -102,21 +65,9 @@ static int run(struct running *self, json_t *command, json_t **state, struct sbx
     listening.on_output = take_output;
     listening.on_progress = self->context->on_progress ? pass_progress : NULL;
     listening.user = self;
-    sbx_json_set_int(command, "id", self->id);
     sbx_json_set_bool(command, "passes_through", self->context->on_output);
     sbx_json_set_bool(command, "no_input", !self->context->input);
-    json_object_del(command, "terminal");
-    if (self->has_terminal)
-        json_object_set_new(command, "terminal", terminal_request());
-    if (!listening.is_foreground)
-        return sbx_stream_command(&listening, self->session, command, NULL, state, err);
-
-    sbx_terminal_set_raw(self->has_terminal);
-    sbx_divert_signals(pass_signal, self);
-    int status = sbx_stream_command(&listening, self->session, command, NULL, state, err);
-    sbx_divert_signals(NULL, NULL);
-    sbx_terminal_set_raw(false);
-    return status;
+    return sbx_attend_command(&listening, self->session, command, NULL, state, err);
 }
 
 static void end_as(json_t *result, const char *ending, int64_t exit_code)
@@ -181,9 +132,7 @@ int sbx_exec_posix(const struct sbx_context *context, struct sbx_session *sessio
 {
     SBX_AUTO_JSON json_t *owned = command;
     SBX_AUTO(running_free)
-    struct running self = {context, session, (int64_t)(sbx_random() >> 16),
-                           sbx_json_bool(command, "terminal"),
-                           .capture = sbx_capture_new(context, session)};
+    struct running self = {context, session, .capture = sbx_capture_new(context, session)};
     SBX_AUTO_JSON json_t *state = NULL;
     SBX_AUTO_JSON json_t *outcome =
         json_pack("{s:n, s:n, s:n, s:b, s:b, s:n, s:[]}", "ending", "exit_code", "signal",

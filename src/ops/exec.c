@@ -2,6 +2,7 @@
 #include "flow/exec.h"
 #include "base/text.h"
 #include "flow/carry.h"
+#include "flow/foreground.h"
 #include "ops/export_test.h"
 #include "ops/programs.h"
 #include "ops/remote.h"
@@ -47,13 +48,25 @@ static int check_exec(const json_t *args, struct sbx_error *err)
     return sbx_check_environment(args, err);
 }
 
+/* A test has no terminal, and would take a line that starts with a dash for a flag. */
+static json_t *as_a_test_would_give(const json_t *args)
+{
+    json_t *copy = json_deep_copy(args);
+    json_object_del(copy, "terminal");
+    if (sbx_starts_with(sbx_json_string(args, "command"), "-")) {
+        json_object_update_new(copy, json_pack("{s:[O], s:b}", "argv",
+                                               json_object_get(args, "command"), "shell", true));
+        json_object_del(copy, "command");
+    }
+    return copy;
+}
+
 static int exec(const struct sbx_request *request, json_t **result, struct sbx_error *err)
 {
     const json_t *args = request->args;
     const struct sbx_backend *backend = request->session->backend;
-    if (sbx_json_bool(args, backend->is_posix ? "cmd" : "terminal"))
-        return sbx_fail(err, SBX_UNSUPPORTED, "the %s backend has no %s", backend->name,
-                        backend->is_posix ? "cmd.exe" : "terminal to give a command");
+    if (backend->is_posix && sbx_json_bool(args, "cmd"))
+        return sbx_fail(err, SBX_UNSUPPORTED, "the %s backend has no cmd.exe", backend->name);
     json_t *words = json_object_get(args, "argv");
     json_t *params = sbx_start_request(request);
     if (json_array_size(words) && !sbx_json_bool(args, "shell") && !sbx_json_bool(args, "cmd")) {
@@ -71,13 +84,16 @@ static int exec(const struct sbx_request *request, json_t **result, struct sbx_e
         usual = UNATTENDED_TIMEOUT_MS;
     sbx_json_set_int(params, "timeout_ms", sbx_json_int(args, "timeout", usual));
     json_object_set(params, "terminal", json_object_get(args, "terminal"));
-    if ((backend->is_posix ? sbx_exec_posix : sbx_exec)(request->context, request->session, params,
-                                                        result, err) < 0)
+    struct sbx_context context = sbx_json_bool(args, "terminal")
+                                     ? sbx_context_with_terminal(request->context)
+                                     : *request->context;
+    if ((backend->is_posix ? sbx_exec_posix : sbx_exec)(&context, request->session, params, result,
+                                                        err) < 0)
         return -1;
     if (!request->session->owned) /* as the sandbox may end with nobody there to ask */
         sbx_carry_back_after_command(request->session, *result);
     if (!backend->is_posix && sbx_json_int(*result, "exit_code", -1) == 0)
-        sbx_remember(request, &sbx_op_exec, json_deep_copy(args));
+        sbx_remember(request, &sbx_op_exec, as_a_test_would_give(args));
     return 0;
 }
 
@@ -108,8 +124,8 @@ const struct sbx_op sbx_op_exec = {
         "Options go before the command. The shell speaks UTF-8, and a program's bytes reach a "
         "pipe or a file unchanged. With --json, output becomes text: what is not UTF-8 is read "
         "as UTF-16 if it has a BOM, or else in the Western code page that fits it best.",
-    .examples = SBX_EXAMPLES("sbx exec dir 'C:\\apps'",
-                             "sbx exec --env LEVEL=3 --timeout 1m -- 'C:\\apps\\tool.exe' --check"),
+    .examples = SBX_LIST("sbx exec dir 'C:\\apps'",
+                         "sbx exec --env LEVEL=3 --timeout 1m -- 'C:\\apps\\tool.exe' --check"),
     .params = SBX_PARAMS(&sbx_param_command, &sbx_param_argv, &sbx_param_cwd, &sbx_param_env,
                          &sbx_param_timeout, &sbx_param_shell, &sbx_param_cmd, &sbx_param_terminal,
                          &sbx_param_no_debugger, &sbx_param_sandbox, &sbx_param_no_wait),

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PATIENCE, descendants, wait_until
+from harness import BUILD, PATIENCE, descendants, read_until, wait_until
 from hosts import in_namespaces
 from projects import Jobs, fingerprint, write
 
@@ -149,13 +149,6 @@ def test_insisting_with_ctrl_c_ends_a_command_that_ignores_it(job):
         process.stdout.readline()
         wait_until(lambda: process.send_signal(signal.SIGINT) or process.poll(), "it gives up")
         assert process.returncode == 130
-
-
-def read_until(terminal, wanted):
-    shown = b""
-    while wanted not in shown:
-        shown += os.read(terminal, 4096)
-    return shown
 
 
 def test_a_terminal_passes_keys_sizes_and_colours_and_is_restored(job):

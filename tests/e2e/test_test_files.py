@@ -196,6 +196,12 @@ def test_exploring_once_leaves_a_test_that_replays(sbx):
     sbx(*shlex.split(exported["replay"])[1:], status=1)
 
 
+def test_a_shell_line_that_starts_with_a_dash_is_exported(sbx, connect):
+    sbx("start")
+    connect()("exec", command="-absent & exit 0")
+    assert 'exec --shell -- "-absent & exit 0"' in sbx("export-test").stdout
+
+
 def test_a_kept_run_exports_too(sbx):
     sbx("run", HELLO, "--wait", 0, "--keep")
     assert "nothing has been done" in sbx.error("export-test", status=1, code="not_found")

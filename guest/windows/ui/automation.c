@@ -38,8 +38,7 @@ bool has_ui_automation(void)
                      RRF_RT_REG_SZ, NULL, path, &size) != ERROR_SUCCESS)
         return false;
     SBX_AUTO_FREE char *server = sbx_narrow(path);
-    return !GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version") ||
-           !sbx_ends_with_any_case(server, "uiautomationcore.dll");
+    return !sbx_version_of_wine() || !sbx_ends_with_any_case(server, "uiautomationcore.dll");
 }
 
 static int add_row(json_t *row, HWND window, struct sbx_controls *out, struct sbx_error *err)

@@ -104,27 +104,57 @@ HANDLE sbx_open_null_device(void)
     return null;
 }
 
+const char *sbx_version_of_wine(void)
+{
+    const char *(*version)(void) =
+        (void *)GetProcAddress(GetModuleHandleW(L"ntdll"), "wine_get_version");
+    return version ? version() : NULL;
+}
+
+/* Stands for the console of whichever process inherits it. */
+static HANDLE open_any_console(bool for_input)
+{
+    UNICODE_STRING name;
+    RtlInitUnicodeString(&name,
+                         for_input ? L"\\Device\\ConDrv\\Input" : L"\\Device\\ConDrv\\Output");
+    OBJECT_ATTRIBUTES attributes;
+    InitializeObjectAttributes(&attributes, &name, OBJ_INHERIT, NULL, NULL);
+    HANDLE handle = NULL;
+    NtCreateFile(&handle, GENERIC_READ | GENERIC_WRITE | SYNCHRONIZE, &attributes,
+                 &(IO_STATUS_BLOCK){0}, NULL, 0, FILE_SHARE_READ | FILE_SHARE_WRITE, FILE_CREATE,
+                 FILE_NON_DIRECTORY_FILE | FILE_SYNCHRONOUS_IO_NONALERT, NULL, 0);
+    return handle;
+}
+
+/* Windows gives a program its pseudo console for the handles that are NULL; Wine 8 does not. */
+static HANDLE open_stand_in(const struct sbx_process_options *options, size_t index)
+{
+    if (options->console)
+        return sbx_version_of_wine() ? open_any_console(index == 0) : NULL;
+    return options->standard[index] ? NULL : sbx_open_null_device();
+}
+
 bool sbx_create_process(const struct sbx_process_options *options, PROCESS_INFORMATION *out)
 {
     SBX_AUTO_FREE wchar_t *program = sbx_wide(options->program);
     SBX_AUTO_FREE wchar_t *line = sbx_wide(options->command_line);
     SBX_AUTO_FREE wchar_t *folder = sbx_wide(options->folder);
     SIZE_T size = 0;
-    InitializeProcThreadAttributeList(NULL, 1, 0, &size);
+    InitializeProcThreadAttributeList(NULL, 2, 0, &size);
     SBX_AUTO_FREE LPPROC_THREAD_ATTRIBUTE_LIST attributes = malloc(size);
     if (!line || !attributes || (options->program && !program) || (options->folder && !folder)) {
         SetLastError(ERROR_OUTOFMEMORY);
         return false;
     }
-    if (!InitializeProcThreadAttributeList(attributes, 1, 0, &size))
+    if (!InitializeProcThreadAttributeList(attributes, 2, 0, &size))
         return false;
 
-    SBX_AUTO_HANDLE HANDLE input = options->standard[0] ? NULL : sbx_open_null_device();
-    SBX_AUTO_HANDLE HANDLE output = options->standard[1] ? NULL : sbx_open_null_device();
-    SBX_AUTO_HANDLE HANDLE errors = options->standard[2] ? NULL : sbx_open_null_device();
-    HANDLE standard[] = {input ? input : options->standard[0],
-                         output ? output : options->standard[1],
-                         errors ? errors : options->standard[2]};
+    HANDLE standard[3];
+    HANDLE stand_ins[3];
+    for (size_t i = 0; i < SBX_COUNT(standard); i++) {
+        stand_ins[i] = open_stand_in(options, i);
+        standard[i] = options->console || stand_ins[i] ? stand_ins[i] : options->standard[i];
+    }
     STARTUPINFOEXW startup = {
         .StartupInfo = {.cb = sizeof startup,
                         .dwFlags = STARTF_USESTDHANDLES,
@@ -134,11 +164,18 @@ bool sbx_create_process(const struct sbx_process_options *options, PROCESS_INFOR
         .lpAttributeList = attributes,
     };
     DWORD flags = options->flags | EXTENDED_STARTUPINFO_PRESENT | CREATE_UNICODE_ENVIRONMENT;
-    bool created = UpdateProcThreadAttribute(attributes, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
-                                             standard, sizeof standard, NULL, NULL) &&
-                   CreateProcessW(program, line, NULL, NULL, TRUE, flags, options->environment,
-                                  folder, &startup.StartupInfo, out);
+    bool inherits = !options->console || standard[0];
+    bool created =
+        (!options->console ||
+         UpdateProcThreadAttribute(attributes, 0, PROC_THREAD_ATTRIBUTE_PSEUDOCONSOLE,
+                                   options->console, sizeof(HPCON), NULL, NULL)) &&
+        (!inherits || UpdateProcThreadAttribute(attributes, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
+                                                standard, sizeof standard, NULL, NULL)) &&
+        CreateProcessW(program, line, NULL, NULL, inherits, flags, options->environment, folder,
+                       &startup.StartupInfo, out);
     DWORD failure = GetLastError();
+    for (size_t i = 0; i < SBX_COUNT(stand_ins); i++)
+        sbx_close_handle(&stand_ins[i]);
     DeleteProcThreadAttributeList(attributes);
     SetLastError(failure);
     return created;

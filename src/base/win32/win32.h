@@ -39,6 +39,9 @@ struct sbx_stream *sbx_console_stream(enum sbx_standard_stream which);
  * ours: PIPE_ACCESS_INBOUND, _OUTBOUND or _DUPLEX; a duplex pipe is overlapped at both ends. */
 int sbx_create_pipe(DWORD direction, HANDLE *ours, HANDLE *theirs, struct sbx_error *err);
 
+/* NULL on Windows. */
+const char *sbx_version_of_wine(void);
+
 struct sbx_process_options {
     const char *program; /* or NULL to search for the command line's first word */
     const char *command_line;
@@ -46,6 +49,7 @@ struct sbx_process_options {
     wchar_t *environment;
     HANDLE standard[3]; /* inheritable, distinct, and all that the child inherits; NULL is NUL */
     DWORD flags;
+    void *console; /* a pseudo console in place of `standard`, or NULL */
 };
 /* Leaves the reason for a failure in GetLastError(). */
 bool sbx_create_process(const struct sbx_process_options *options, PROCESS_INFORMATION *out);

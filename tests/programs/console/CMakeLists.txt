@@ -1,0 +1,1 @@
+windows_program(console ${programs} SOURCES console.c)
