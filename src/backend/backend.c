@@ -102,3 +102,8 @@ void sbx_add_check(json_t *checks, const char *name, enum sbx_check_status statu
                                     "detail", sbx_json_from_text(detail), "remedy",
                                     sbx_json_from_text(remedy && *remedy ? remedy : NULL)));
 }
+
+bool sbx_system_imitates_windows(const char *system)
+{
+    return sbx_starts_with(system, "Wine");
+}

@@ -190,6 +190,9 @@ bool sbx_backend_mounts_workspace(const struct sbx_backend *backend);
 
 int sbx_backend_check_seals(const struct sbx_backend *backend, struct sbx_error *err);
 
+/* By what a machine says of itself, which its backend may not expect. */
+bool sbx_system_imitates_windows(const char *system);
+
 /* Whether what it stops is recorded: behind a firewall or a proxy. */
 bool sbx_spec_records_refusals(const struct sbx_spec *spec);
 

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 
 #define SBX_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+/* An array of texts that ends with NULL. */
+#define SBX_LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define SBX_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define SBX_MAX(a, b) ((a) > (b) ? (a) : (b))
 

@@ -9,8 +9,6 @@
 #include "policy/roots.h"
 #include "workspace/workspace.h"
 
-#define SIGNS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 enum {
     MOST_WORDS = 60
 };
@@ -41,7 +39,8 @@ static char *outside_path(const struct clue *clue, const char *word)
         folder = sbx_path_parent(child);
     }
     SBX_AUTO_FREE char *path = *word == '/' ? sbx_copy(word) : sbx_path_join(folder, word);
-    bool is_own = sbx_matches_one_of(path, SIGNS("/", "/dev/*", "/proc/*", "/bin/*", "/usr/bin/*"));
+    bool is_own =
+        sbx_matches_one_of(path, SBX_LIST("/", "/dev/*", "/proc/*", "/bin/*", "/usr/bin/*"));
     return path && !is_own && !sbx_path_within(path, clue->workspace) ? SBX_TAKE(path) : NULL;
 }
 
@@ -119,7 +118,8 @@ static json_t *explain_missing_tool(const struct clue *clue)
         /* The word before the complaint: others may be the name of the shell. */
         const char *next = clue->words.items[i + 1];
         SBX_AUTO_FREE char *program =
-            !strchr(name, '/') && sbx_matches_one_of(next, SIGNS("not", "command", "no", "ENOENT"))
+            !strchr(name, '/') &&
+                    sbx_matches_one_of(next, SBX_LIST("not", "command", "no", "ENOENT"))
                 ? sbx_program_on_path(name)
                 : NULL;
         if (!program)
@@ -144,7 +144,7 @@ static json_t *explain_missing_file(const struct clue *clue)
         SBX_AUTO_FREE char *folder = sbx_path_parent(path);
         if (!folder || sbx_starts_with(path, "/usr/"))
             continue;
-        bool writes = sbx_matches_one_of(clue->line, SIGNS("*create*", "*touch*"));
+        bool writes = sbx_matches_one_of(clue->line, SBX_LIST("*create*", "*touch*"));
         if (writes ? sbx_exists(folder) : sbx_exists(path))
             return sbx_json_format("The host has %s, but the sandbox sees only its workspace and "
                                    "tools. --%s %s shows it.",
@@ -182,22 +182,23 @@ static const struct {
     const char *const *signs;
     explainer *explain;
 } rules[] = {
-    {SIGNS("*Network is unreachable*", "*ENETUNREACH*", "*failure in name resolution*",
-           "*EAI_AGAIN*", "*not resolve host*", "*n't resolve host*",
-           "*Temporary failure resolving*", "*unable to resolve host*", "*UnknownHostException*",
-           "*dns error*"),
+    {SBX_LIST("*Network is unreachable*", "*ENETUNREACH*", "*failure in name resolution*",
+              "*EAI_AGAIN*", "*not resolve host*", "*n't resolve host*",
+              "*Temporary failure resolving*", "*unable to resolve host*", "*UnknownHostException*",
+              "*dns error*"),
      explain_network},
-    {SIGNS("*Read-only file system*", "*EROFS*"), explain_read_only},
-    {SIGNS("*Permission denied*", "*EACCES*", "*resource busy*"), explain_hidden},
-    {SIGNS("*not found*", "*No such file*", "*ENOENT*"), explain_missing_tool},
-    {SIGNS("*No such file*", "*ENOENT*", "*Directory nonexistent*", "*/*: not found*",
-           "*can't cd to*", "*Cannot find module*"),
+    {SBX_LIST("*Read-only file system*", "*EROFS*"), explain_read_only},
+    {SBX_LIST("*Permission denied*", "*EACCES*", "*resource busy*"), explain_hidden},
+    {SBX_LIST("*not found*", "*No such file*", "*ENOENT*"), explain_missing_tool},
+    {SBX_LIST("*No such file*", "*ENOENT*", "*Directory nonexistent*", "*/*: not found*",
+              "*can't cd to*", "*Cannot find module*"),
      explain_missing_file},
-    {SIGNS("*No space left*", "*ENOSPC*"), explain_disk},
-    {SIGNS("*Cannot fork*", "*Resource temporarily unavailable*", "*EAGAIN*", "*start new thread*"),
+    {SBX_LIST("*No space left*", "*ENOSPC*"), explain_disk},
+    {SBX_LIST("*Cannot fork*", "*Resource temporarily unavailable*", "*EAGAIN*",
+              "*start new thread*"),
      explain_processes},
-    {SIGNS("*unshare*not permitted*", "*namespace*not permitted*", "*no new privileges*",
-           "mount:*superuser*", "mount:*permission denied*", "sudo:*"),
+    {SBX_LIST("*unshare*not permitted*", "*namespace*not permitted*", "*no new privileges*",
+              "mount:*superuser*", "mount:*permission denied*", "sudo:*"),
      explain_filter},
 };
 

@@ -25,7 +25,7 @@ const struct sbx_op sbx_command_mcp = {
     .summary = "Serve sandboxes to an AI agent, over the Model Context Protocol",
     .details = "An MCP client starts this and talks to it on stdin and stdout. The program "
                "sandbox-mcp is the same. Sandboxes that the client starts end when it disconnects.",
-    .examples = SBX_EXAMPLES("sbx mcp", "sbx mcp --toolsets apps"),
+    .examples = SBX_LIST("sbx mcp", "sbx mcp --toolsets apps"),
     .params = SBX_PARAMS(&toolsets),
     .run = serve,
 };

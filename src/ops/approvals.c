@@ -84,7 +84,7 @@ const struct sbx_op sbx_op_approvals = {
     .summary = "List the high-risk commands that need your approval",
     .details = "Such a command waits only while somebody is listening. Otherwise it is refused at "
                "once, and stays on this list for an hour.",
-    .examples = SBX_EXAMPLES("sbx approvals", "sbx approvals --watch"),
+    .examples = SBX_LIST("sbx approvals", "sbx approvals --watch"),
     .params = SBX_PARAMS(&watch),
     .audience = SBX_FOR_REMOTE | SBX_FOR_ADMIN,
     .on_server = true,
@@ -127,7 +127,7 @@ const struct sbx_op sbx_op_approve = {
     .summary = "Let a high-risk command run, once",
     .details = "One that is waiting goes on. One that was refused passes the next time that it is "
                "run with the same words, folder and environment.",
-    .examples = SBX_EXAMPLES("sbx approve 3fa9c1d2"),
+    .examples = SBX_LIST("sbx approve 3fa9c1d2"),
     .params = SBX_PARAMS(&id),
     .audience = SBX_FOR_ADMIN,
     .on_server = true,
@@ -139,7 +139,7 @@ const struct sbx_op sbx_op_deny = {
     .name = "deny",
     .group = SBX_GROUP_OVERSIGHT,
     .summary = "Refuse a high-risk command",
-    .examples = SBX_EXAMPLES("sbx deny 3fa9c1d2"),
+    .examples = SBX_LIST("sbx deny 3fa9c1d2"),
     .params = SBX_PARAMS(&id),
     .audience = SBX_FOR_ADMIN,
     .on_server = true,

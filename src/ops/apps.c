@@ -59,10 +59,10 @@ const struct sbx_op sbx_op_run = {
         "watches it, takes a screenshot and destroys the sandbox. A window app passes when it "
         "shows a responsive window and survives --wait; a console app when it exits 0. What "
         "the backend cannot do faithfully is inconclusive.",
-    .examples = SBX_EXAMPLES(
-        "sbx run build/hello.exe", "sbx run dist --test greet.sbx --junit results.xml",
-        "sbx run dist --exe tool.exe --args \"-o C:\\out.zip\" --collect 'C:\\out.zip'",
-        "sbx run 'C:\\windows\\notepad.exe' --offline --keep"),
+    .examples =
+        SBX_LIST("sbx run build/hello.exe", "sbx run dist --test greet.sbx --junit results.xml",
+                 "sbx run dist --exe tool.exe --args \"-o C:\\out.zip\" --collect 'C:\\out.zip'",
+                 "sbx run 'C:\\windows\\notepad.exe' --offline --keep"),
     .params =
         SBX_PARAMS(&app, &exe, &sbx_param_args, &console, &wait, &timeout, &test, &collect,
                    &provision, &sbx_param_no_debugger, &sbx_param_keep, &sbx_param_keep_on_failure,
@@ -162,7 +162,7 @@ const struct sbx_op sbx_op_deps = {
     .details =
         "Reads the program's imports, and those of the DLLs that it ships. It cannot see DLLs "
         "that are loaded by name at run time. Exits 1 if the app could not start.",
-    .examples = SBX_EXAMPLES("sbx deps build/app.exe", "sbx deps dist --exe app.exe --json"),
+    .examples = SBX_LIST("sbx deps build/app.exe", "sbx deps dist --exe app.exe --json"),
     .params = SBX_PARAMS(&app, &exe),
     .audience = SBX_FOR_MCP,
     .run = list_deps,

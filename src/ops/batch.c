@@ -154,6 +154,10 @@ static int run_batch(const struct sbx_request *request, json_t **result, struct 
     const char *path = sbx_json_text(args, "file");
     const char *junit = sbx_json_string(args, "junit");
     SBX_AUTO_JSON json_t *shared = sbx_pick_args(args, for_every_line);
+    for (size_t i = 0; i < SBX_COUNT(sbx_params_windows_sandbox); i++) {
+        const char *name = sbx_params_windows_sandbox[i].name;
+        json_object_set(shared, name, json_object_get(args, name));
+    }
     SBX_AUTO_FREE char *folder = choose_folder(request);
     SBX_AUTO_BATCH_FILE struct sbx_batch_file file = {0};
     SBX_AUTO_BATCH_REPORT struct sbx_batch_report report = {0};
@@ -193,12 +197,12 @@ const struct sbx_op sbx_op_batch = {
                "Paths are relative to the file. Every line is checked before any runs. The options "
                "that describe the machine hold for every line. It exits 1 if any failed, or else 3 "
                "if any was inconclusive.",
-    .examples = SBX_EXAMPLES("sbx batch nightly.txt --jobs 4 --junit results.xml",
-                             "sbx batch nightly.txt --jobs 50 --backend kubernetes --out results"),
-    .params =
-        SBX_PARAMS(&file_param, &jobs_param, &out_param, &sbx_param_junit, &sbx_param_open,
-                   &sbx_param_backend, &sbx_param_network, &sbx_param_offline, &sbx_param_allow,
-                   &sbx_param_block, &sbx_param_memory, &sbx_param_no_gpu, &sbx_param_queue),
+    .examples = SBX_LIST("sbx batch nightly.txt --jobs 4 --junit results.xml",
+                         "sbx batch nightly.txt --jobs 50 --backend kubernetes --out results"),
+    .params = SBX_PARAMS(&file_param, &jobs_param, &out_param, &sbx_param_junit, &sbx_param_open,
+                         &sbx_param_backend, &sbx_param_network, &sbx_param_offline,
+                         &sbx_param_allow, &sbx_param_block, &sbx_param_memory, &sbx_param_no_gpu,
+                         &sbx_param_queue, SBX_WINDOWS_SANDBOX_PARAMS),
     .run = run_batch,
     .render = sbx_render_batch_summary,
     .exit_status = sbx_status_of_verdict,

@@ -188,7 +188,7 @@ const struct sbx_op sbx_op_changes = {
     .details = "It marks what apply would hold back, and what the host or another child has "
                "changed too. Nothing "
                "under .git is listed, but new commits are.",
-    .examples = SBX_EXAMPLES("sbx changes", "sbx changes --patch | git apply"),
+    .examples = SBX_LIST("sbx changes", "sbx changes --patch | git apply"),
     .params = SBX_PARAMS(&patch, &sandbox),
     .audience = SBX_FOR_AGENTS,
     .run = list_changes,
@@ -286,8 +286,7 @@ const struct sbx_op sbx_op_apply = {
                "it. Commits arrive under refs/sbx/. It holds back ignored files until --ignored, "
                "and what the host would later execute, such as editor, agent and sbx settings, "
                "until you name them.",
-    .examples =
-        SBX_EXAMPLES("sbx apply", "sbx apply src README.md", "sbx apply .vscode/tasks.json"),
+    .examples = SBX_LIST("sbx apply", "sbx apply src README.md", "sbx apply .vscode/tasks.json"),
     .params = SBX_PARAMS(&paths, &ignored, &commits, &children, &child, &sandbox),
     .audience = SBX_FOR_MCP,
     .check = check_apply,

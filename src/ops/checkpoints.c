@@ -148,8 +148,8 @@ const struct sbx_op sbx_op_checkpoint = {
     .summary = "Keep a sandbox's files under a name, for others to start from",
     .details = "On Wine that includes the registry. The sandbox's processes end, and it goes on "
                "with its files. The host's project folder is not frozen.",
-    .examples = SBX_EXAMPLES("sbx checkpoint ready", "sbx checkpoint --list",
-                             "sbx checkpoint --remove ready"),
+    .examples =
+        SBX_LIST("sbx checkpoint ready", "sbx checkpoint --list", "sbx checkpoint --remove ready"),
     .params = SBX_PARAMS(&name, &list, &removed, &sbx_param_sandbox),
     .audience = SBX_FOR_AGENTS,
     .on_server = true,
@@ -331,7 +331,7 @@ const struct sbx_op sbx_op_fork = {
     .details = "The sandbox's processes end, and it goes on with its files. The forks are its "
                "children: they have its policy, which the options can only tighten, and they end "
                "when it does. The host's project folder is not frozen.",
-    .examples = SBX_EXAMPLES("sbx fork --count 3 --name try", "sbx fork --offline --deny secrets"),
+    .examples = SBX_LIST("sbx fork --count 3 --name try", "sbx fork --offline --deny secrets"),
     .params =
         SBX_PARAMS(&count, &stem, &sbx_param_ttl, SBX_POLICY_PARAMS, &network, &sbx_param_offline,
                    &sbx_param_allow, &sbx_param_block, &sbx_param_publish, &sbx_param_sandbox),

@@ -63,8 +63,7 @@ const struct sbx_op sbx_op_mcp_config = {
     .summary = "Print the MCP server's entry for a client's configuration",
     .details = "Without a client it prints the form that most of them read. With --json it also "
                "names the file where the entry belongs.",
-    .examples =
-        SBX_EXAMPLES("sbx mcp config", "sbx mcp config codex", "sbx mcp config cursor --json"),
+    .examples = SBX_LIST("sbx mcp config", "sbx mcp config codex", "sbx mcp config cursor --json"),
     .params = SBX_PARAMS(&client_name),
     .run = show_config,
     .render = render_config,
@@ -190,7 +189,7 @@ const struct sbx_op sbx_op_mcp_install = {
                "and SANDBOX_TOKEN are forwarded by name; their values are never written. For a "
                "file that it does not understand, it prints the entry and exits with 1.",
     .examples =
-        SBX_EXAMPLES("sbx mcp install", "sbx mcp install claude-code", "sbx mcp install --no-mcp"),
+        SBX_LIST("sbx mcp install", "sbx mcp install claude-code", "sbx mcp install --no-mcp"),
     .params = SBX_PARAMS(&client_name, &no_mcp),
     .run = install,
     .render = render_install,

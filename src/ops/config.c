@@ -112,7 +112,7 @@ const struct sbx_op sbx_op_config_show = {
     .name = "config show",
     .group = SBX_GROUP_HOUSEKEEPING,
     .summary = "Show the settings in force and the named servers, without their tokens",
-    .examples = SBX_EXAMPLES("sbx config show", "sbx config show --json"),
+    .examples = SBX_LIST("sbx config show", "sbx config show --json"),
     .run = show,
     .render = render_settings,
 };
@@ -228,9 +228,9 @@ const struct sbx_op sbx_op_config_set_server = {
     .details =
         "Names and tokens are kept in a folder that only you can enter, apart from "
         "config.yaml. A token is never taken from the command line, where others can read it.",
-    .examples = SBX_EXAMPLES("sbx config set-server win https://win.example.org --token-stdin",
-                             "sbx config set-server win --default",
-                             "sbx config set-server local --default"),
+    .examples =
+        SBX_LIST("sbx config set-server win https://win.example.org --token-stdin",
+                 "sbx config set-server win --default", "sbx config set-server local --default"),
     .params = SBX_PARAMS(&name, &url, &token_stdin, &ca_file, &as_default, &removes),
     .check = check_set_server,
     .run = set_server,

@@ -55,8 +55,8 @@ const struct sbx_op sbx_op_detonate = {
         "lookups, connections, changes and windows until the last of its processes ends. An "
         "absence of findings does not make a file safe. What the backend cannot run or record "
         "faithfully is inconclusive.",
-    .examples = SBX_EXAMPLES("sbx detonate invoice.exe --open",
-                             "sbx detonate update.js --network firewall --duration 5m --full"),
+    .examples = SBX_LIST("sbx detonate invoice.exe --open",
+                         "sbx detonate update.js --network firewall --duration 5m --full"),
     .params = SBX_PARAMS(&file, &sbx_param_args, &duration, &full, &every, &sbx_param_open,
                          &sbx_param_from, &network, SBX_MACHINE_PARAMS_BUT_NETWORK),
     .audience = SBX_FOR_MCP,

@@ -168,8 +168,7 @@ const struct sbx_op sbx_op_doctor = {
     .group = SBX_GROUP_HOUSEKEEPING,
     .summary =
         "Check that sandboxes can run here or on the server, and say how to mend what is wrong",
-    .examples =
-        SBX_EXAMPLES("sbx doctor", "sbx doctor --selftest", "sbx doctor --backend wine --json"),
+    .examples = SBX_LIST("sbx doctor", "sbx doctor --selftest", "sbx doctor --backend wine --json"),
     .params = SBX_PARAMS(&sbx_param_backend, &selftest),
     .audience = SBX_FOR_AGENTS,
     .run = doctor,

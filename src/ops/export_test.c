@@ -255,7 +255,7 @@ const struct sbx_op sbx_op_export_test = {
         "Every action that succeeded becomes a line, with a selector that does not depend on "
         "this sandbox, and every `ui read` becomes an expectation of what it read. Copying and "
         "launching the app are left to `sbx run`.",
-    .examples = SBX_EXAMPLES("sbx export-test greet.sbx", "sbx export-test"),
+    .examples = SBX_LIST("sbx export-test greet.sbx", "sbx export-test"),
     .params = SBX_PARAMS(&file, &force, &sbx_param_sandbox),
     .check = check_export,
     .run = export_test,

@@ -96,8 +96,8 @@ const struct sbx_op sbx_op_click = {
     .summary = "Click, drag or turn the wheel at a point on the screen",
     .details =
         "Returns when the app has dealt with it. Where a control has a name, `sbx ui` is sturdier.",
-    .examples = SBX_EXAMPLES("sbx click 640 400", "sbx click 640 400 --button right",
-                             "sbx click 100 100 --to 300,200", "sbx click 640 400 --wheel 3"),
+    .examples = SBX_LIST("sbx click 640 400", "sbx click 640 400 --button right",
+                         "sbx click 100 100 --to 300,200", "sbx click 640 400 --wheel 3"),
     .params = SBX_PARAMS(&x_param, &y_param, &button_param, &double_param, &to_param, &wheel_param,
                          &sbx_param_ui_timeout, &sbx_param_sandbox),
     .audience = SBX_FOR_ALL,
@@ -164,7 +164,7 @@ const struct sbx_op sbx_op_type = {
         "With --keys, ^ is Ctrl, % is Alt and + is Shift, for the next key or (group); ~ is Enter; "
         "and braces hold a special character or a key: ENTER, TAB, ESC, SPACE, BACKSPACE, DELETE, "
         "INSERT, HOME, END, PGUP, PGDN, UP, DOWN, LEFT, RIGHT, APPS, F1 to F16 and others.",
-    .examples = SBX_EXAMPLES("sbx type \"Hello, world\"", "sbx type --keys \"{HOME}+{END}{DEL}\""),
+    .examples = SBX_LIST("sbx type \"Hello, world\"", "sbx type --keys \"{HOME}+{END}{DEL}\""),
     .params = SBX_PARAMS(&text_param, &keys_param, &sbx_param_window, &sbx_param_pid,
                          &sbx_param_ui_timeout, &sbx_param_sandbox),
     .audience = SBX_FOR_ALL,

@@ -67,10 +67,10 @@ const struct sbx_op sbx_op_install_test = {
         "registered uninstaller and compares. It knows the silent switches of MSI, NSIS, Inno "
         "Setup, Squirrel and WiX bundles. It fails if either step fails or waits on a dialog, if "
         "nothing was installed, or if the program's entry survives.",
-    .examples = SBX_EXAMPLES(
-        "sbx install-test app.msi --fail-on-leftovers",
-        "sbx install-test setup-2.0.exe --upgrade-from setup-1.0.exe --test smoke.cmd",
-        "sbx install-test install.cmd --uninstall '\"%SBX_INSTALL_DIR%\\remove.cmd\"'"),
+    .examples =
+        SBX_LIST("sbx install-test app.msi --fail-on-leftovers",
+                 "sbx install-test setup-2.0.exe --upgrade-from setup-1.0.exe --test smoke.cmd",
+                 "sbx install-test install.cmd --uninstall '\"%SBX_INSTALL_DIR%\\remove.cmd\"'"),
     .params =
         SBX_PARAMS(&setup, &args, &uninstall, &uninstall_args, &upgrade_from, &test, &timeout,
                    &fail_on_leftovers, &sbx_param_exclude, &sbx_param_no_debugger, &sbx_param_keep,

@@ -250,8 +250,8 @@ const struct sbx_op sbx_op_create = {
     .details = "Its files and background processes last from one `sbx exec` to the next, and the "
                "host's folder is not touched. It lives until it is deleted, its time to live runs "
                "out, or it has been idle for 30 minutes (the idle_minutes setting).",
-    .examples = SBX_EXAMPLES("sbx create --workspace . --name work",
-                             "sbx create --workspace . --preset node-dev -- npm run dev"),
+    .examples = SBX_LIST("sbx create --workspace . --name work",
+                         "sbx create --workspace . --preset node-dev -- npm run dev"),
     .params = SBX_PARAMS(&startup, &sbx_param_name, &sbx_param_ttl, &sbx_param_parent,
                          &sbx_param_exposures, SBX_SPEC_PARAMS, COMMON_PARAMS, &sbx_param_no_gpu,
                          &sbx_param_minimized, &sbx_param_queue, &sbx_param_no_wait),
@@ -388,8 +388,8 @@ const struct sbx_op sbx_op_job = {
                "after a time-out, 125 if sbx failed, 126 if it is refused or cannot run, 127 if it "
                "is not there.",
     .examples =
-        SBX_EXAMPLES("sbx job -- make test", "sbx job --preset node-dev --timeout 5m -- npm test",
-                     "sbx job -t -- bash", "sbx job --backend wine -- cmd /c test.cmd"),
+        SBX_LIST("sbx job -- make test", "sbx job --preset node-dev --timeout 5m -- npm test",
+                 "sbx job -t -- bash", "sbx job --backend wine -- cmd /c test.cmd"),
     .params = SBX_PARAMS(&sbx_param_command, &sbx_param_argv, &sbx_param_shell, &sbx_param_cmd,
                          &sbx_param_terminal, &sbx_param_cwd, &sbx_param_timeout, &apply, &keep,
                          &keep_on_failure, &sbx_param_queue, &sbx_param_no_debugger, COMMON_PARAMS),

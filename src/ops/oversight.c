@@ -99,7 +99,7 @@ const struct sbx_op sbx_op_log = {
     .summary = "Show every command that a sandbox was given, and what came of it",
     .details = "The sandbox may have ended, or crashed. With none running, this folder's latest is "
                "meant. --json has more of each command's output.",
-    .examples = SBX_EXAMPLES("sbx log", "sbx log --sandbox work --limit 10 --json"),
+    .examples = SBX_LIST("sbx log", "sbx log --sandbox work --limit 10 --json"),
     .params = SBX_PARAMS(&limit, &sbx_param_sandbox),
     .audience = SBX_FOR_REMOTE,
     .on_server = true,
@@ -152,8 +152,8 @@ const struct sbx_op sbx_op_eval = {
     .details =
         "The verdict is clean, review-recommended, suspicious or blocked, and does not change "
         "the exit status. It covers the sandbox's children. The sandbox may have ended.",
-    .examples = SBX_EXAMPLES("sbx eval", "sbx eval --format junit > eval.xml",
-                             "sbx eval --judge 'ollama run llama3' --task 'Fix the failing test'"),
+    .examples = SBX_LIST("sbx eval", "sbx eval --format junit > eval.xml",
+                         "sbx eval --judge 'ollama run llama3' --task 'Fix the failing test'"),
     .params = SBX_PARAMS(&format, &judge, &task, &sbx_param_sandbox),
     .audience = SBX_FOR_AGENTS,
     .check = check_eval,

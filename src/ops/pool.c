@@ -50,7 +50,7 @@ const struct sbx_op sbx_op_pool = {
     .details =
         "A run or start with the same settings takes a spare and boots its replacement. Spares "
         "end when they have been idle, and the pool ends with them.",
-    .examples = SBX_EXAMPLES("sbx pool", "sbx pool --size 2 --offline", "sbx pool --size 0"),
+    .examples = SBX_LIST("sbx pool", "sbx pool --size 2 --offline", "sbx pool --size 0"),
     .params = SBX_PARAMS(&size, SBX_MACHINE_PARAMS),
     .run = resize_pool,
     .render = render_pool,

@@ -71,7 +71,7 @@ const struct sbx_op sbx_op_presets = {
     .summary = "List the sets of rules that --preset takes",
     .details = "Several presets together show all that any of them shows, and forbid all that any "
                "forbids. Your own go under `presets` in config.yaml.",
-    .examples = SBX_EXAMPLES("sbx presets"),
+    .examples = SBX_LIST("sbx presets"),
     .run = list_presets,
     .render = render_presets,
 };

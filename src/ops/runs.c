@@ -86,7 +86,7 @@ const struct sbx_op sbx_op_runs = {
     .name = "runs",
     .group = SBX_GROUP_HOUSEKEEPING,
     .summary = "List past and present runs with their verdicts, oldest first",
-    .examples = SBX_EXAMPLES("sbx runs", "sbx runs --limit 1 --json"),
+    .examples = SBX_LIST("sbx runs", "sbx runs --limit 1 --json"),
     .params = SBX_PARAMS(&limit),
     .run = list_runs,
     .render = render_runs,
@@ -151,7 +151,7 @@ const struct sbx_op sbx_op_gc = {
         "spares. It never touches a running sandbox, the current Wine prefix, or an image that a "
         "sandbox or a checkpoint stands on. On Windows it also revokes the access to "
         "files that AppContainers were granted.",
-    .examples = SBX_EXAMPLES("sbx gc", "sbx gc --older-than 7d"),
+    .examples = SBX_LIST("sbx gc", "sbx gc --older-than 7d"),
     .params = SBX_PARAMS(&older_than),
     .run = collect_garbage,
     .render = render_gc,

@@ -54,8 +54,8 @@ const struct sbx_op sbx_op_runtime_add = {
     .details = "It also answers to powershell.exe, and becomes the shell of `sbx exec`. Without a "
                "zip or a folder it comes from conda-forge, through micromamba, mamba or conda, and "
                "its hash is checked.",
-    .examples = SBX_EXAMPLES("sbx runtime add powershell",
-                             "sbx runtime add powershell PowerShell-7.5.4-win-x64.zip"),
+    .examples = SBX_LIST("sbx runtime add powershell",
+                         "sbx runtime add powershell PowerShell-7.5.4-win-x64.zip"),
     .params = SBX_PARAMS(&runtime, &source),
     .run = add_runtime,
     .render = render_runtime,
@@ -98,7 +98,7 @@ const struct sbx_op sbx_op_runtime_prefix = {
     .group = SBX_GROUP_HOUSEKEEPING,
     .summary = "Build the base Wine prefix ahead of time, or for a Wine image",
     .details = "The first Wine sandbox builds it otherwise. It is kept in the cache.",
-    .examples = SBX_EXAMPLES("sbx runtime prefix", "sbx runtime prefix /prefix --json"),
+    .examples = SBX_LIST("sbx runtime prefix", "sbx runtime prefix /prefix --json"),
     .params = SBX_PARAMS(&folder),
     .run = make_prefix,
     .render = render_prefix,

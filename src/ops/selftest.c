@@ -90,14 +90,14 @@ static const char *why_it_does_not_apply(const struct selftest *test,
 {
     const struct sbx_backend *backend = test->backend;
     const char *cache = sbx_config_text(test->context.config, SBX_SET_CACHE);
-    bool is_wine = sbx_starts_with(sbx_json_string(test->result, "system"), "Wine");
-    if (check->needs & SBX_NEEDS_WINDOWS && is_wine)
-        return "Wine has no .NET Framework and no UI Automation";
-    if (check->needs & SBX_NEEDS_POWERSHELL && is_wine &&
+    bool is_imitation = sbx_system_imitates_windows(sbx_json_string(test->result, "system"));
+    if (check->needs & SBX_NEEDS_WINDOWS && is_imitation)
+        return "this guest is not Windows, and has no .NET Framework and no UI Automation";
+    if (check->needs & SBX_NEEDS_POWERSHELL && is_imitation &&
         !(backend->has_powershell && backend->has_powershell(cache)))
-        return "Wine has no PowerShell until `sbx runtime add powershell`";
-    if (check->needs & SBX_NEEDS_OBSERVER && is_wine && backend->is_real_windows)
-        return "this guest is Wine, which keeps no event log";
+        return "this guest has no PowerShell until `sbx runtime add powershell`";
+    if (check->needs & SBX_NEEDS_OBSERVER && is_imitation && backend->is_real_windows)
+        return "this guest is not Windows, and keeps no event log";
     return why_network_does_not_apply(test, check->steps->command);
 }
 

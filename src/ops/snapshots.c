@@ -71,7 +71,7 @@ const struct sbx_op sbx_op_snapshot = {
     .details =
         "It lasts as long as the sandbox, and replaces an earlier one of that name. It cannot "
         "be restored. What it excludes is filtered from every diff with it.",
-    .examples = SBX_EXAMPLES("sbx snapshot before", "sbx snapshot before --exclude '%TEMP%'"),
+    .examples = SBX_LIST("sbx snapshot before", "sbx snapshot before --exclude '%TEMP%'"),
     .params = SBX_PARAMS(&name, &sbx_param_exclude, &sbx_param_sandbox),
     .audience = SBX_FOR_ALL,
     .on_sandbox = true,
@@ -140,7 +140,7 @@ const struct sbx_op sbx_op_diff = {
         "Covers files, both registry views, services, scheduled tasks, autoruns, environment "
         "values and installed programs. What the system changes by itself is filtered and "
         "counted. A new folder or key is one line; --json lists everything.",
-    .examples = SBX_EXAMPLES("sbx diff before after", "sbx diff before --exclude '*.log' --json"),
+    .examples = SBX_LIST("sbx diff before after", "sbx diff before --exclude '*.log' --json"),
     .params = SBX_PARAMS(&from, &to, &sbx_param_exclude, &sbx_param_sandbox),
     .audience = SBX_FOR_ALL,
     .on_sandbox = true,

@@ -4,7 +4,6 @@
 #include "ops/op.h"
 
 #define SBX_PARAMS(...) ((const struct sbx_param *const[]){__VA_ARGS__, NULL})
-#define SBX_EXAMPLES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 enum {
     SBX_FOR_AGENTS = SBX_FOR_MCP | SBX_FOR_REMOTE,

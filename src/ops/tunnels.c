@@ -37,7 +37,7 @@ static int check_create(const json_t *args, struct sbx_error *err)
     return sbx_hint(err, "use up to 63 letters, digits and dashes, with no dash first or last");
 }
 
-static const struct sbx_op exposure_shape = {.examples = SBX_EXAMPLES("--exposures 5173:web"),
+static const struct sbx_op exposure_shape = {.examples = SBX_LIST("--exposures 5173:web"),
                                              .params = SBX_PARAMS(&port, &subdomain),
                                              .audience = SBX_FOR_AGENTS,
                                              .check = check_create};
@@ -128,7 +128,7 @@ const struct sbx_op sbx_op_tunnel_create = {
         "Through a server it is SUBDOMAIN under the server's domain, for anyone who can reach "
         "that. With no server it is SUBDOMAIN.localhost, on a free port of this machine's "
         "loopback. It works with the network off, and ends with the sandbox.",
-    .examples = SBX_EXAMPLES("sbx tunnel create 5173", "sbx tunnel create 8000 --subdomain demo"),
+    .examples = SBX_LIST("sbx tunnel create 5173", "sbx tunnel create 8000 --subdomain demo"),
     .params = SBX_PARAMS(&port, &subdomain, &sbx_param_sandbox, &sbx_param_no_wait),
     .audience = SBX_FOR_AGENTS,
     .on_sandbox = true,
@@ -187,7 +187,7 @@ const struct sbx_op sbx_op_tunnel_list = {
     .name = "tunnel list",
     .group = SBX_GROUP_INSIDE,
     .summary = "List a sandbox's tunnels and published ports",
-    .examples = SBX_EXAMPLES("sbx tunnel list"),
+    .examples = SBX_LIST("sbx tunnel list"),
     .params = SBX_PARAMS(&sbx_param_sandbox),
     .audience = SBX_FOR_AGENTS,
     .on_sandbox = true,
@@ -218,7 +218,7 @@ const struct sbx_op sbx_op_tunnel_delete = {
     .name = "tunnel delete",
     .group = SBX_GROUP_INSIDE,
     .summary = "Close a tunnel and its connections",
-    .examples = SBX_EXAMPLES("sbx tunnel delete demo"),
+    .examples = SBX_LIST("sbx tunnel delete demo"),
     .params = SBX_PARAMS(&which, &sbx_param_sandbox, &sbx_param_no_wait),
     .audience = SBX_FOR_AGENTS,
     .on_sandbox = true,

@@ -213,9 +213,9 @@ const struct sbx_op sbx_op_ui = {
         "combo box, tab, tree or menu. expect waits until the control's value, or lacking one its "
         "name, equals --value. wait takes --gone, and tree takes --depth.",
     .examples =
-        SBX_EXAMPLES("sbx ui", "sbx ui set --name Name --value Ada", "sbx ui click --name Greet",
-                     "sbx ui expect --id 103 --value \"Hello, Ada!\"",
-                     "sbx ui select --value File/Save", "sbx ui wait --window \"Save As\" --gone"),
+        SBX_LIST("sbx ui", "sbx ui set --name Name --value Ada", "sbx ui click --name Greet",
+                 "sbx ui expect --id 103 --value \"Hello, Ada!\"",
+                 "sbx ui select --value File/Save", "sbx ui wait --window \"Save As\" --gone"),
     .params = SBX_PARAMS(&sbx_param_ui_action, &sbx_param_ui_name, &sbx_param_ui_id,
                          &sbx_param_ui_type, &sbx_param_ui_index, &sbx_param_ui_ref,
                          &sbx_param_window, &sbx_param_pid, &sbx_param_ui_value, &sbx_param_ui_gone,

@@ -70,8 +70,8 @@ const struct sbx_op sbx_op_wait = {
     .summary = "Wait for an operation that --no-wait began on a server",
     .details = "It shows the command's result and exits with its status; with 1 if the operation "
                "failed without one, or has not ended in time.",
-    .examples = SBX_EXAMPLES("sbx wait op-5d1f0c9a7be34d02",
-                             "sbx wait op-5d1f0c9a7be34d02 --timeout 5m --json"),
+    .examples = SBX_LIST("sbx wait op-5d1f0c9a7be34d02",
+                         "sbx wait op-5d1f0c9a7be34d02 --timeout 5m --json"),
     .params = SBX_PARAMS(&operation_id, &patience),
     .run = await,
     .render = render_operation,

@@ -4,8 +4,6 @@
 
 #include "base/text.h"
 
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* For those that work with any of the big providers. */
 #define MODEL_HOSTS \
     "api.anthropic.com", "api.openai.com", "generativelanguage.googleapis.com", "openrouter.ai"
@@ -16,42 +14,43 @@
  * ours. `env` turns off updates and telemetry, which the list of hosts would refuse. */
 static const struct sbx_agent agents[] = {
     {"codex", "Codex", "codex", "@openai/codex", .image = "docker/sandbox-templates:codex",
-     USUAL_SIZE, .hosts = LIST("api.openai.com", "auth.openai.com", "chatgpt.com"),
-     .secrets = LIST("CODEX_API_KEY", "OPENAI_API_KEY"),
+     USUAL_SIZE, .hosts = SBX_LIST("api.openai.com", "auth.openai.com", "chatgpt.com"),
+     .secrets = SBX_LIST("CODEX_API_KEY", "OPENAI_API_KEY"),
      .unattended =
-         LIST("exec", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox")},
+         SBX_LIST("exec", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox")},
 
     {"claude", "Claude Code", "claude", "@anthropic-ai/claude-code",
      .image = "docker/sandbox-templates:claude-code", USUAL_SIZE,
-     .hosts = LIST("api.anthropic.com", "claude.ai", "platform.claude.com"),
-     .secrets = LIST("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"),
-     .env = LIST("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "IS_SANDBOX=1"),
-     .unattended = LIST("--dangerously-skip-permissions"), .task_flag = "-p"},
+     .hosts = SBX_LIST("api.anthropic.com", "claude.ai", "platform.claude.com"),
+     .secrets = SBX_LIST("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"),
+     .env = SBX_LIST("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "IS_SANDBOX=1"),
+     .unattended = SBX_LIST("--dangerously-skip-permissions"), .task_flag = "-p"},
 
     {"opencode", "OpenCode", "opencode", "opencode-ai", .image = "ghcr.io/anomalyco/opencode",
-     USUAL_SIZE, .hosts = LIST("opencode.ai", "models.dev", MODEL_HOSTS),
-     .secrets = LIST("OPENCODE_API_KEY", MODEL_KEYS, "GEMINI_API_KEY"),
-     .env = LIST("OPENCODE_DISABLE_AUTOUPDATE=1"), .unattended = LIST("run")},
+     USUAL_SIZE, .hosts = SBX_LIST("opencode.ai", "models.dev", MODEL_HOSTS),
+     .secrets = SBX_LIST("OPENCODE_API_KEY", MODEL_KEYS, "GEMINI_API_KEY"),
+     .env = SBX_LIST("OPENCODE_DISABLE_AUTOUPDATE=1"), .unattended = SBX_LIST("run")},
 
     {"pi", "Pi", "pi", "@earendil-works/pi-coding-agent", .image = "node:22",
-     .image_lacks_it = true, USUAL_SIZE, .hosts = LIST(MODEL_HOSTS),
-     .secrets = LIST(MODEL_KEYS, "GEMINI_API_KEY"), .env = LIST("PI_OFFLINE=1"), .task_flag = "-p"},
+     .image_lacks_it = true, USUAL_SIZE, .hosts = SBX_LIST(MODEL_HOSTS),
+     .secrets = SBX_LIST(MODEL_KEYS, "GEMINI_API_KEY"), .env = SBX_LIST("PI_OFFLINE=1"),
+     .task_flag = "-p"},
 
     {"aider", "Aider", "aider", .install = "pipx install aider-chat", .image = "paulgauthier/aider",
-     USUAL_SIZE, .hosts = LIST(MODEL_HOSTS), .secrets = LIST(MODEL_KEYS, "GEMINI_API_KEY"),
-     .env = LIST("AIDER_ANALYTICS=false", "AIDER_CHECK_UPDATE=false"),
-     .unattended = LIST("--yes-always"), .task_flag = "--message"},
+     USUAL_SIZE, .hosts = SBX_LIST(MODEL_HOSTS), .secrets = SBX_LIST(MODEL_KEYS, "GEMINI_API_KEY"),
+     .env = SBX_LIST("AIDER_ANALYTICS=false", "AIDER_CHECK_UPDATE=false"),
+     .unattended = SBX_LIST("--yes-always"), .task_flag = "--message"},
 
     {"goose", "Goose", "goose", .install = "brew install block-goose-cli",
-     .image = "ghcr.io/block/goose", USUAL_SIZE, .hosts = LIST(MODEL_HOSTS),
-     .secrets = LIST(MODEL_KEYS, "GOOGLE_API_KEY"), .env = LIST("GOOSE_DISABLE_KEYRING=1"),
-     .unattended = LIST("run", "--no-session"), .task_flag = "--text"},
+     .image = "ghcr.io/block/goose", USUAL_SIZE, .hosts = SBX_LIST(MODEL_HOSTS),
+     .secrets = SBX_LIST(MODEL_KEYS, "GOOGLE_API_KEY"), .env = SBX_LIST("GOOSE_DISABLE_KEYRING=1"),
+     .unattended = SBX_LIST("run", "--no-session"), .task_flag = "--text"},
 
     /* Its shortest name, cmd, is taken on Windows. */
     {"commandcode", "CommandCode", "commandcode", "command-code", .image = "node:22",
-     .image_lacks_it = true, USUAL_SIZE, .hosts = LIST("api.commandcode.ai"),
-     .secrets = LIST("COMMAND_CODE_API_KEY"), .unattended = LIST("--yolo", "--skip-onboarding"),
-     .task_flag = "-p"},
+     .image_lacks_it = true, USUAL_SIZE, .hosts = SBX_LIST("api.commandcode.ai"),
+     .secrets = SBX_LIST("COMMAND_CODE_API_KEY"),
+     .unattended = SBX_LIST("--yolo", "--skip-onboarding"), .task_flag = "-p"},
 };
 
 /* "claude-code" is "Claude Code", and "command-code" is "CommandCode". */

@@ -59,7 +59,7 @@ const struct sbx_op sbx_command_serve = {
     .details = "Callers need a token from `sbx token create`. It says on stdout where it listens, "
                "and logs JSON lines on stderr. Sandboxes outlive it, and the next server adopts "
                "them. It speaks no TLS: put a proxy in front.",
-    .examples = SBX_EXAMPLES("sbx serve", "sbx serve --host sbx.example.org --tenant-sandboxes 20"),
+    .examples = SBX_LIST("sbx serve", "sbx serve --host sbx.example.org --tenant-sandboxes 20"),
     .params =
         SBX_PARAMS(&listen_at, &host, &max_ttl, &max_sandboxes, &tenant_sandboxes, &tenant_memory,
                    &tenant_cpu, &tenant_rate, &as_json, &tunnel_domain, &tunnel_scheme),

@@ -107,8 +107,8 @@ const struct sbx_op sbx_command_token_create = {
     .summary = "Make a token for this machine's server",
     .details = "It is printed this once, and works at once. Run this as the user who runs the "
                "server, with the same SBX_HOME.",
-    .examples = SBX_EXAMPLES("sbx token create --tenant web --name ci",
-                             "sbx token create --tenant ops --admin"),
+    .examples = SBX_LIST("sbx token create --tenant web --name ci",
+                         "sbx token create --tenant ops --admin"),
     .params = SBX_PARAMS(&tenant, &admin, &name),
     .run = create,
     .render = render_created,
@@ -147,7 +147,7 @@ const struct sbx_op sbx_command_token_list = {
     .name = "token list",
     .group = SBX_GROUP_SERVING,
     .summary = "List the tokens of this machine's server",
-    .examples = SBX_EXAMPLES("sbx token list"),
+    .examples = SBX_LIST("sbx token list"),
     .run = list,
     .render = render_list,
 };
@@ -180,7 +180,7 @@ const struct sbx_op sbx_command_token_revoke = {
     .group = SBX_GROUP_SERVING,
     .summary = "Have this machine's server refuse a token from now on",
     .details = "The tenant's sandboxes keep running.",
-    .examples = SBX_EXAMPLES("sbx token revoke tok-5f0c91d2"),
+    .examples = SBX_LIST("sbx token revoke tok-5f0c91d2"),
     .params = SBX_PARAMS(&id),
     .run = revoke_token,
     .render = render_revoked,

@@ -180,7 +180,7 @@ const struct sbx_op sbx_command_view = {
     .summary = "Watch your sandboxes in a browser: screens, actions, approvals and reports",
     .details = "It prints an address on the loopback, with a token that is good until it is "
                "interrupted. With a server set, it gives the address of that server's view.",
-    .examples = SBX_EXAMPLES("sbx view --open"),
+    .examples = SBX_LIST("sbx view --open"),
     .params = SBX_PARAMS(&open_it, &port),
     .run = view,
 };

@@ -72,7 +72,7 @@ static int read_refs(const struct sbx_workspace_store *store, json_t *refs, stru
 
 int sbx_list_host_tips(const struct sbx_git *git, struct sbx_buf *tips, struct sbx_error *err)
 {
-    return sbx_git_run(git, SBX_WORDS_OF("for-each-ref", "--format=%(objectname)"), tips, err);
+    return sbx_git_run(git, SBX_LIST("for-each-ref", "--format=%(objectname)"), tips, err);
 }
 
 /* Makes their ids keys of `ids`. */
@@ -92,7 +92,7 @@ static int gather_host_tips(const struct sbx_git *git, json_t *ids, struct sbx_e
 static bool host_reaches(const struct sbx_git *git, const char *id)
 {
     SBX_AUTO_BUF struct sbx_buf beyond = {0};
-    return sbx_git_run(git, SBX_WORDS_OF("rev-list", "-n1", id, "--not", "--all", "--"), &beyond,
+    return sbx_git_run(git, SBX_LIST("rev-list", "-n1", id, "--not", "--all", "--"), &beyond,
                        NULL) == 0 &&
            !beyond.size;
 }

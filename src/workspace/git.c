@@ -45,8 +45,8 @@ void sbx_git_spell_out(const struct sbx_git *git, const char *program, const cha
                        const char *argv[static SBX_MOST_GIT_WORDS])
 {
     const char *const *parts[] = {
-        SBX_WORDS_OF(program, "-C", git->folder, "--git-dir", git->git, "--work-tree", git->top),
-        inert, words};
+        SBX_LIST(program, "-C", git->folder, "--git-dir", git->git, "--work-tree", git->top), inert,
+        words};
     size_t count = 0;
     for (size_t i = 0; i < SBX_COUNT(parts); i++)
         for (const char *const *word = parts[i]; *word && count < SBX_MOST_GIT_WORDS - 1; word++)

@@ -20,8 +20,6 @@ bool sbx_has_ignore_rules(const char *folder);
  * is made at `scratch`. */
 int sbx_git_without_repository(const char *scratch, struct sbx_git *git, struct sbx_error *err);
 
-#define SBX_WORDS_OF(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* Fails with git's own words unless it exits with 0, or with 1 and no complaint, which is how it
  * says that it found nothing. `input` and `output` may be NULL. */
 int sbx_git_run(const struct sbx_git *git, const char *const *words, struct sbx_buf *output,

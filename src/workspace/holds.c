@@ -131,11 +131,11 @@ static int hold_ignored(const struct sbx_git *git, struct sbx_changes *changes,
         sbx_buf_printf(&paths, "./%s%s%c", asked->path, is_new_folder ? "/" : "", 0);
     }
     /* Without the index, where git would refuse any path in a submodule. */
-    if (sbx_git_feed(git, SBX_WORDS_OF("check-ignore", "--no-index", "--stdin", "-z"), &paths,
+    if (sbx_git_feed(git, SBX_LIST("check-ignore", "--no-index", "--stdin", "-z"), &paths,
                      &matching, err) < 0 ||
         (matching.size &&
-         sbx_git_run(git, SBX_WORDS_OF("ls-files", "-z", "-c", "-i", "--exclude-standard"),
-                     &tracked, err) < 0))
+         sbx_git_run(git, SBX_LIST("ls-files", "-z", "-c", "-i", "--exclude-standard"), &tracked,
+                     err) < 0))
         return -1;
     SBX_AUTO_JSON json_t *ignored = json_object();
     set_paths(ignored, &matching, json_true());

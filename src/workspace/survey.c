@@ -53,8 +53,7 @@ static int ask_git(const struct survey *self, const struct sbx_git *git, const c
                    json_t *wanted)
 {
     SBX_AUTO_BUF struct sbx_buf text = {0};
-    if (sbx_git_run(git, SBX_WORDS_OF("ls-files", "-zco", "--exclude-standard"), &text, self->err) <
-        0)
+    if (sbx_git_run(git, SBX_LIST("ls-files", "-zco", "--exclude-standard"), &text, self->err) < 0)
         return sbx_fail_within(self->err, "cannot tell which files are ignored");
     for (size_t at = 0; at < text.size; at += strlen(text.data + at) + 1) {
         SBX_AUTO_FREE char *key = key_of(path, text.data + at);

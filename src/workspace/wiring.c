@@ -124,8 +124,7 @@ static int wire_git(const struct wiring *wiring, const struct sbx_git *git, cons
     static const char keys[] = "^(core\\.(hookspath|fsmonitor)|include(if\\..*)?\\.path)$";
     SBX_AUTO_BUF struct sbx_buf found = {0};
     wire_for_git(wiring, common, "hooks");
-    if (sbx_git_run(git,
-                    SBX_WORDS_OF("config", "-z", "--show-origin", "--path", "--get-regexp", keys),
+    if (sbx_git_run(git, SBX_LIST("config", "-z", "--show-origin", "--path", "--get-regexp", keys),
                     &found, err) < 0)
         return -1;
     const char *origin = NULL;

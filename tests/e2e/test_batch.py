@@ -104,6 +104,8 @@ def test_an_empty_or_huge_file_and_anothers_report_are_refused(sbx):
 
     assert "has no commands" in refusal([])
     assert "--memory differs" in refusal(["job --memory-mib 50 -- true"], "--memory", 100)
+    line = "job --windows-sandbox-vgpu enable -- true"
+    assert "-vgpu differs" in refusal([line], "--windows-sandbox-vgpu", "disable")
     assert "at most 10000" in refusal([STUB] * 10001)
     assert "line 20 and 80 more" in refusal(["nothing"] * 100)
     mine = folder_of(sbx.folder / "mine", {"report.html": b"precious"})

@@ -45,7 +45,7 @@ def test_wine_passes_all_that_it_can_do(sbx, powershell):
     )
     assert result["ok"], report_of(sbx)
     excused = with_status(result, "not_applicable")
-    assert set(excused) == NEED_WINDOWS and all("Wine has no" in why for why in excused.values())
+    assert set(excused) == NEED_WINDOWS and all("not Windows" in why for why in excused.values())
     assert len(with_status(result, "pass")) == len(result["selftest"]) - len(excused) >= 20
     assert result["report"] == str(sbx.home / "selftest.md")
     assert report_of(sbx).startswith("# Self-test: pass") and "on Wine" in report_of(sbx)

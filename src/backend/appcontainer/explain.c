@@ -6,8 +6,6 @@
 #include "base/text.h"
 #include "base/winpath.h"
 
-#define SIGNS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 enum {
     LONGEST_LINE = 1000
 };
@@ -33,46 +31,46 @@ static const struct {
     const char *sentence;
 } rules[] = {
     {ALWAYS,
-     SIGNS("*BaseNamedObjects*", "*fatal error*signal pipe*", "*fatal error*CreateFileMapping*"),
+     SBX_LIST("*BaseNamedObjects*", "*fatal error*signal pipe*", "*fatal error*CreateFileMapping*"),
      "Git Bash and other MSYS or Cygwin programs cannot start in an AppContainer, which is denied "
      "\\BaseNamedObjects. Use cmd or PowerShell, or --backend windows-sandbox."},
-    {ALWAYS, SIGNS("*EPERM*stat '*:\\'*", "*EPERM*stat '*:\\Users'*", "*path '*:\\' is denied*"),
+    {ALWAYS, SBX_LIST("*EPERM*stat '*:\\'*", "*EPERM*stat '*:\\Users'*", "*path '*:\\' is denied*"),
      "Windows keeps a drive's root and C:\\Users from AppContainers, and this program looks at "
      "every folder above its files. `sbx doctor` gives the command that an administrator must "
      "run once."},
-    {ALWAYS, SIGNS("*/dev/null*denied*", "*EPERM*\\.\\nul*", "*denied*'nul'*"),
+    {ALWAYS, SBX_LIST("*/dev/null*denied*", "*EPERM*\\.\\nul*", "*denied*'nul'*"),
      "This Windows denies NUL to AppContainers. `sbx doctor` says how an administrator can allow "
      "it; or send the output to a file."},
     {ALWAYS,
-     SIGNS("*EPERM*realpath*", "*GetFinalPathName*", "*canonicaliz*denied*",
-           "*current working directory*denied*"),
+     SBX_LIST("*EPERM*realpath*", "*GetFinalPathName*", "*canonicaliz*denied*",
+              "*current working directory*denied*"),
      "An AppContainer cannot learn the drive letter of an open file (GetFinalPathNameByHandle), "
      "which this program needs to resolve a path. Use a newer version of it, or --backend "
      "windows-sandbox."},
-    {ALWAYS, SIGNS("*EACCES*\\pipe\\*", "*EPERM*\\pipe\\*"),
+    {ALWAYS, SBX_LIST("*EACCES*\\pipe\\*", "*EPERM*\\pipe\\*"),
      "An AppContainer can make named pipes only under \\\\.\\pipe\\LOCAL\\."},
     {ALWAYS,
-     SIGNS("*ETIMEDOUT 127.0.0.1*", "*ETIMEDOUT ::1*", "*EACCES 127.0.0.1*",
-           "*Failed to connect to localhost*", "*Failed to connect to 127.0.0.1*"),
+     SBX_LIST("*ETIMEDOUT 127.0.0.1*", "*ETIMEDOUT ::1*", "*EACCES 127.0.0.1*",
+              "*Failed to connect to localhost*", "*Failed to connect to 127.0.0.1*"),
      "An AppContainer cannot reach the host's loopback, whatever its network. Start the server in "
      "the same sandbox."},
     {OFFLINE,
-     SIGNS("*ENOTFOUND*", "*EAI_AGAIN*", "*connect EACCES*", "*not resolve host*",
-           "*getaddrinfo failed*", "*No such host is known*", "*could not be resolved*",
-           "*socket in a way forbidden*"),
+     SBX_LIST("*ENOTFOUND*", "*EAI_AGAIN*", "*connect EACCES*", "*not resolve host*",
+              "*getaddrinfo failed*", "*No such host is known*", "*could not be resolved*",
+              "*socket in a way forbidden*"),
      "The sandbox's network is off. --network on allows it, unless a preset refuses any network."},
-    {MEMORY_LIMITED, SIGNS("*out of memory*", "*OutOfMemory*", "*MemoryError*", "*paging file*"),
+    {MEMORY_LIMITED, SBX_LIST("*out of memory*", "*OutOfMemory*", "*MemoryError*", "*paging file*"),
      "The sandbox's memory is limited. --memory-mib sets that."},
-    {PROCESSES_LIMITED, SIGNS("*Not enough quota*", "*spawn UNKNOWN*"),
+    {PROCESSES_LIMITED, SBX_LIST("*Not enough quota*", "*spawn UNKNOWN*"),
      "The sandbox's processes are limited, and each console is one. --pids sets that."},
-    {READ_ONLY, SIGNS(DENIED),
+    {READ_ONLY, SBX_LIST(DENIED),
      "The workspace is read-only. --workspace-mode copy allows writing, with undo, unless a preset "
      "refuses that."},
-    {ALWAYS, SIGNS(DENIED),
+    {ALWAYS, SBX_LIST(DENIED),
      "The sandbox has only its workspace, its home folder and your tools. --ro PATH shows more, "
      "and --rw PATH allows writing there, with no undo. If the command used NUL, see "
      "`sbx doctor`."},
-    {ALWAYS, SIGNS(NO_PROGRAM),
+    {ALWAYS, SBX_LIST(NO_PROGRAM),
      "The sandbox's PATH has Windows' programs and the usual tools, or a preset's. --mirror-env "
      "full shows all of yours, except the Microsoft Store's aliases."},
 };
@@ -148,7 +146,7 @@ void sbx_container_explain_failure(const json_t *status, const json_t *state, co
             notes, json_string("In an AppContainer, a Node.js whose libuv is older than July 2026 "
                                "hangs when it starts a child with pipes. Update Node.js, or use "
                                "--backend windows-sandbox."));
-    if (sbx_matches_one_of(output, SIGNS(DENIED, NO_PROGRAM)))
+    if (sbx_matches_one_of(output, SBX_LIST(DENIED, NO_PROGRAM)))
         name_closed_tools(status, notes);
     explain_output(status, output, notes);
 }

@@ -8,34 +8,32 @@
 #include "base/text.h"
 #include "policy/tools.h"
 
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* In the order in which Windows tries them. The `npm` beside npm.cmd is a script for sh. */
-static const char *const *const extensions = LIST(".com", ".exe", ".bat", ".cmd");
+static const char *const *const extensions = SBX_LIST(".com", ".exe", ".bat", ".cmd");
 
 static const char *const *const system_path =
-    LIST("System32", "", "System32/WindowsPowerShell/v1.0");
+    SBX_LIST("System32", "", "System32/WindowsPowerShell/v1.0");
 
 /* What to grant for a folder of PATH that has `sign`. Both are relative to it. */
 static const struct {
     const char *sign;
     const char *const *parts;
 } layouts[] = {
-    {"../cmd/git.exe", LIST("../cmd", "../bin", "../mingw64", "../clangarm64", "../usr",
-                            "../etc/gitconfig", "../etc/gitattributes")},
-    {"../pyvenv.cfg", LIST("..")},
-    {"../Lib/os.py", LIST("..")},
-    {"Lib/os.py", LIST(".")},
-    {"node_modules", LIST(".")},
-    {"../pkg/tool", LIST("..")},
-    {"../jmods", LIST("..")},
-    {"shared/Microsoft.NETCore.App", LIST(".")},
-    {"../shims/scoop.cmd", LIST(".", "../apps")},
-    {"../bin", LIST("../bin", "../lib", "../libexec", "../include", "../share")},
+    {"../cmd/git.exe", SBX_LIST("../cmd", "../bin", "../mingw64", "../clangarm64", "../usr",
+                                "../etc/gitconfig", "../etc/gitattributes")},
+    {"../pyvenv.cfg", SBX_LIST("..")},
+    {"../Lib/os.py", SBX_LIST("..")},
+    {"Lib/os.py", SBX_LIST(".")},
+    {"node_modules", SBX_LIST(".")},
+    {"../pkg/tool", SBX_LIST("..")},
+    {"../jmods", SBX_LIST("..")},
+    {"shared/Microsoft.NETCore.App", SBX_LIST(".")},
+    {"../shims/scoop.cmd", SBX_LIST(".", "../apps")},
+    {"../bin", SBX_LIST("../bin", "../lib", "../libexec", "../include", "../share")},
 };
 
 static const char *const *const tool_variables =
-    LIST("CONDA_PREFIX", "DOTNET_ROOT", "GOROOT", "JAVA_HOME", "VIRTUAL_ENV");
+    SBX_LIST("CONDA_PREFIX", "DOTNET_ROOT", "GOROOT", "JAVA_HOME", "VIRTUAL_ENV");
 
 struct mirror {
     struct sbx_container_plan *plan;

@@ -16,7 +16,6 @@
 #include "base/posix/fd.h"
 #include "base/text.h"
 
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define SHOWN(path) "--ro-bind-try", path, path
 #define JAILED_DRAFT "/draft"
 
@@ -30,15 +29,15 @@ static const struct {
     enum sbx_code code;
     const char *hint;
 } refusals[] = {
-    {LIST("*unauthorized*", "*denied*", "*authentication required*"), SBX_DENIED,
+    {SBX_LIST("*unauthorized*", "*denied*", "*authentication required*"), SBX_DENIED,
      "check the name; a private image needs `skopeo login`, and for anyone but the user a line "
      "under trusted_registries"},
-    {LIST("*rejected by policy*", "*Source image rejected*", "*registry * is blocked*"), SBX_DENIED,
-     "the host's rules in /etc/containers refuse it"},
-    {LIST("*manifest unknown*", "*name unknown*", "*not found*", "*no descriptor found*"),
+    {SBX_LIST("*rejected by policy*", "*Source image rejected*", "*registry * is blocked*"),
+     SBX_DENIED, "the host's rules in /etc/containers refuse it"},
+    {SBX_LIST("*manifest unknown*", "*name unknown*", "*not found*", "*no descriptor found*"),
      SBX_NOT_FOUND, "check its name and tag"},
-    {LIST("*more than one image*"), SBX_INVALID_REQUEST, "choose one, as oci:PATH:TAG"},
-    {LIST("*no image found in *"), SBX_UNSUPPORTED, "it has no build for this machine"},
+    {SBX_LIST("*more than one image*"), SBX_INVALID_REQUEST, "choose one, as oci:PATH:TAG"},
+    {SBX_LIST("*no image found in *"), SBX_UNSUPPORTED, "it has no build for this machine"},
 };
 
 struct run {
@@ -163,11 +162,12 @@ static int add_jail_words(struct run *self, const char *skopeo, struct sbx_error
 {
     return sbx_names_add_all(
         &self->argv,
-        LIST(SHOWN("/etc/containers/policy.json"), SHOWN("/etc/containers/registries.d"),
-             SHOWN("/etc/containers/registries.conf"), SHOWN("/etc/containers/registries.conf.d"),
-             SHOWN("/etc/pki/ca-trust"), SHOWN("/etc/pki/containers"), SHOWN(skopeo), "--tmpfs",
-             "/var/tmp", "--bind", SBX_JAIL_WRITABLE, JAILED_DRAFT, "/bin/sh", "-c",
-             "read -r at && export HTTP_PROXY=$at HTTPS_PROXY=$at && exec \"$@\"", "sh"),
+        SBX_LIST(SHOWN("/etc/containers/policy.json"), SHOWN("/etc/containers/registries.d"),
+                 SHOWN("/etc/containers/registries.conf"),
+                 SHOWN("/etc/containers/registries.conf.d"), SHOWN("/etc/pki/ca-trust"),
+                 SHOWN("/etc/pki/containers"), SHOWN(skopeo), "--tmpfs", "/var/tmp", "--bind",
+                 SBX_JAIL_WRITABLE, JAILED_DRAFT, "/bin/sh", "-c",
+                 "read -r at && export HTTP_PROXY=$at HTTPS_PROXY=$at && exec \"$@\"", "sh"),
         err);
 }
 
@@ -211,7 +211,7 @@ int sbx_run_skopeo(struct sbx_image_step *step, const char *const *words, const 
     bool jailed = is_jailed(step->chosen);
     if (sbx_image_find_tool("skopeo", &skopeo, err) < 0 ||
         (jailed && add_jail_words(&self, skopeo, err) < 0) ||
-        sbx_names_add_all(&self.argv, LIST(skopeo), err) < 0 ||
+        sbx_names_add_all(&self.argv, SBX_LIST(skopeo), err) < 0 ||
         sbx_names_add_all(&self.argv, words, err) < 0)
         return -1;
     SBX_AUTO_FD int errors = sbx_log_open(&self.log, keep_last_words, &self, err);

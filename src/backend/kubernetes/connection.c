@@ -48,10 +48,10 @@ static int use_transport(struct sbx_pod_connection *self, int64_t patience, stru
 {
     const struct sbx_pod_address *address = &self->address;
     SBX_AUTO_KUBECTL_STREAM struct sbx_kubectl_stream stream = SBX_NO_KUBECTL_STREAM;
-    if (sbx_kubectl_open(&(struct sbx_kubectl){address->target},
-                         SBX_WORDS_OF("exec", "-i", address->pod, "-c", "sandbox", "--",
-                                      SBX_POD_GUEST, "attach"),
-                         &stream, err) < 0)
+    if (sbx_kubectl_open(
+            &(struct sbx_kubectl){address->target},
+            SBX_LIST("exec", "-i", address->pod, "-c", "sandbox", "--", SBX_POD_GUEST, "attach"),
+            &stream, err) < 0)
         return -1;
     send(stream.socket, address->key, SBX_POD_KEY_SIZE, MSG_NOSIGNAL);
     send(stream.socket, self->name, SBX_POD_NAME_SIZE, MSG_NOSIGNAL);

@@ -42,8 +42,8 @@ static int create(const struct sbx_kubectl *kubectl, const json_t *manifest, str
 {
     if (!manifest)
         return sbx_fail_memory(err);
-    return sbx_kubectl(kubectl, SBX_WORDS_OF("create", "--validate=false", "-f", "-"), manifest,
-                       NULL, err) == 0 ||
+    return sbx_kubectl(kubectl, SBX_LIST("create", "--validate=false", "-f", "-"), manifest, NULL,
+                       err) == 0 ||
                    err->code == SBX_CONFLICT
                ? 0
                : -1;
@@ -52,8 +52,7 @@ static int create(const struct sbx_kubectl *kubectl, const json_t *manifest, str
 int sbx_fixtures_provide_guest(const struct sbx_fixtures *self, const struct sbx_kubectl *kubectl,
                                struct sbx_error *err)
 {
-    if (sbx_kubectl(kubectl, SBX_WORDS_OF("get", "configmap", self->guest_name), NULL, NULL, err) ==
-        0)
+    if (sbx_kubectl(kubectl, SBX_LIST("get", "configmap", self->guest_name), NULL, NULL, err) == 0)
         return 0;
     if (err->code != SBX_NOT_FOUND)
         return -1;
@@ -65,8 +64,7 @@ int sbx_fixtures_provide_policies(struct sbx_fixtures *self, const struct sbx_ku
                                   struct sbx_error *err)
 {
     SBX_AUTO_JSON json_t *list = NULL;
-    if (sbx_kubectl(kubectl, SBX_WORDS_OF("get", "networkpolicies", "-o=json"), NULL, &list, err) <
-        0)
+    if (sbx_kubectl(kubectl, SBX_LIST("get", "networkpolicies", "-o=json"), NULL, &list, err) < 0)
         return -1;
     self->policies = json_incref(json_object_get(list, "items"));
     SBX_AUTO_JSON json_t *ours = sbx_manifest_policies();

@@ -48,7 +48,7 @@ static int spawn(const struct sbx_kubectl *self, const char *const *arguments, i
 {
     SBX_AUTO_NAMES struct sbx_names argv = {0};
     int status = sbx_names_add(&argv, sbx_copy("kubectl"), err);
-    for (const char *const *key = SBX_WORDS_OF("context", "namespace"); *key; key++)
+    for (const char *const *key = SBX_LIST("context", "namespace"); *key; key++)
         if (sbx_json_string(self->target, *key))
             status |= sbx_names_add(
                 &argv, sbx_format("--%s=%s", *key, sbx_json_string(self->target, *key)), err);

@@ -4,8 +4,6 @@
 #include "base/cancel.h"
 #include "base/json.h"
 
-#define SBX_WORDS_OF(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 struct sbx_kubectl {
     const json_t *target; /* {context, namespace}; what it lacks is the kubeconfig's current one */
     const struct sbx_cancel *cancel;

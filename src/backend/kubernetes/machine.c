@@ -266,7 +266,7 @@ void sbx_pod_machine_diagnose(const char *cache, json_t *checks)
     SBX_AUTO_JSON json_t *versions = NULL;
     struct sbx_error err;
     if (sbx_kubectl_check(&err) < 0 ||
-        sbx_kubectl(&(struct sbx_kubectl){0}, SBX_WORDS_OF("version", "--client", "-o=json"), NULL,
+        sbx_kubectl(&(struct sbx_kubectl){0}, SBX_LIST("version", "--client", "-o=json"), NULL,
                     &versions, &err) < 0)
         sbx_add_check(checks, "kubectl", SBX_CHECK_FAILED, err.message, err.hint);
     else

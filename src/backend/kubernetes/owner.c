@@ -54,10 +54,10 @@ static int list_labels(const struct sbx_kubectl *kubectl, const char *owner, jso
 {
     char selector[128];
     snprintf(selector, sizeof selector, SBX_OWNER_LABEL "=%s", owner);
-    return sbx_kubectl(kubectl,
-                       SBX_WORDS_OF("get", "pods", "-l", selector,
-                                    "-o=jsonpath-as-json={.items[*].metadata.labels}"),
-                       NULL, out, err);
+    return sbx_kubectl(
+        kubectl,
+        SBX_LIST("get", "pods", "-l", selector, "-o=jsonpath-as-json={.items[*].metadata.labels}"),
+        NULL, out, err);
 }
 
 static int remove_pod(const json_t *target, const char *sandbox, json_t *result,

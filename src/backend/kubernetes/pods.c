@@ -27,7 +27,7 @@ int sbx_pod_create(const struct sbx_kubectl *kubectl, const json_t *manifest, js
                    struct sbx_error *err)
 {
     /* Validating here would fetch the whole API's description, and the server does it anyway. */
-    return sbx_kubectl(kubectl, SBX_WORDS_OF("create", "--validate=false", "-o=json", "-f", "-"),
+    return sbx_kubectl(kubectl, SBX_LIST("create", "--validate=false", "-o=json", "-f", "-"),
                        manifest, out, err);
 }
 
@@ -88,7 +88,7 @@ static int watch_once(struct watch *self, struct sbx_error *err)
     SBX_AUTO_FREE char *path = path_to_watch(self);
     if (!path)
         return sbx_fail_memory(err);
-    if (sbx_kubectl_open(self->kubectl, SBX_WORDS_OF("get", "--raw", path), &stream, err) < 0)
+    if (sbx_kubectl_open(self->kubectl, SBX_LIST("get", "--raw", path), &stream, err) < 0)
         return -1;
     for (bool has_heard = false; sbx_cancel_check(self->kubectl->cancel, err) == 0;) {
         if (sbx_now() >= self->deadline || line.size > LONGEST_EVENT)
@@ -129,8 +129,8 @@ int sbx_pod_await(const struct sbx_kubectl *kubectl, struct sbx_pod_wait wait, j
 int sbx_pod_get(const struct sbx_kubectl *kubectl, const char *name, json_t **out,
                 struct sbx_error *err)
 {
-    return sbx_kubectl(kubectl, SBX_WORDS_OF("get", "pod", name, "--ignore-not-found", "-o=json"),
-                       NULL, out, err);
+    return sbx_kubectl(kubectl, SBX_LIST("get", "pod", name, "--ignore-not-found", "-o=json"), NULL,
+                       out, err);
 }
 
 int sbx_pod_find(const struct sbx_kubectl *kubectl, const char *owner, const char *sandbox,
@@ -141,8 +141,8 @@ int sbx_pod_find(const struct sbx_kubectl *kubectl, const char *owner, const cha
         sbx_format(SBX_OWNER_LABEL "=%s," SBX_SANDBOX_LABEL "=%s", owner, sandbox);
     if (!selector)
         return sbx_fail_memory(err);
-    if (sbx_kubectl(kubectl, SBX_WORDS_OF("get", "pods", "-o=json", "-l", selector), NULL, &list,
-                    err) < 0)
+    if (sbx_kubectl(kubectl, SBX_LIST("get", "pods", "-o=json", "-l", selector), NULL, &list, err) <
+        0)
         return -1;
     json_t *pod = json_array_get(json_object_get(list, "items"), 0);
     *out = pod ? json_incref(pod) : json_null();
@@ -159,14 +159,14 @@ void sbx_pod_delete_exactly(const json_t *target, const json_t *pod)
         sbx_format("/api/v1/namespaces/%s/pods/%s", sbx_json_text(metadata, "namespace"),
                    sbx_name_of_object(pod));
     if (options && path)
-        sbx_kubectl(&(struct sbx_kubectl){target}, SBX_WORDS_OF("delete", "--raw", path, "-f", "-"),
+        sbx_kubectl(&(struct sbx_kubectl){target}, SBX_LIST("delete", "--raw", path, "-f", "-"),
                     options, NULL, NULL);
 }
 
 int sbx_pod_delete(const json_t *target, const char *name, struct sbx_error *err)
 {
     return sbx_kubectl(&(struct sbx_kubectl){target},
-                       SBX_WORDS_OF("delete", "pod", name, "--ignore-not-found", "--force",
-                                    "--grace-period=0", "--wait=false"),
+                       SBX_LIST("delete", "pod", name, "--ignore-not-found", "--force",
+                                "--grace-period=0", "--wait=false"),
                        NULL, NULL, err);
 }

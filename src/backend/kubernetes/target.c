@@ -51,7 +51,7 @@ static int view_config(const struct sbx_boot *boot, json_t **out, struct sbx_err
     if (sbx_json_read_file(path, &kept, NULL) == 0 && json_equal(json_object_get(kept, "of"), hash))
         return sbx_json_give(SBX_TAKE(kept), out, err);
     if (sbx_kubectl(&(struct sbx_kubectl){NULL, boot->cancel},
-                    SBX_WORDS_OF("config", "view", "-o=json"), NULL, &config, err) < 0 ||
+                    SBX_LIST("config", "view", "-o=json"), NULL, &config, err) < 0 ||
         sbx_json_give(summarize(config), out, err) < 0)
         return -1;
     /* Otherwise this kubectl is a wrapper, with files of its own. */

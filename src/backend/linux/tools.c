@@ -10,42 +10,40 @@
 #include "base/text.h"
 #include "policy/tools.h"
 
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* What stays of the system's programs when tools stand alone: git runs its scripts with these. */
 static const char *const *const script_helpers =
-    LIST("sh", "env", "basename", "dirname", "expr", "sed", "tr", "uname", "wc");
+    SBX_LIST("sh", "env", "basename", "dirname", "expr", "sed", "tr", "uname", "wc");
 
 static const char *const *const system_path =
-    LIST("/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin");
+    SBX_LIST("/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin");
 /* The package manager's, whose links all stay within the system. */
-static const char *const *const packaged = LIST("/usr/bin", "/bin", "/usr/sbin", "/sbin");
+static const char *const *const packaged = SBX_LIST("/usr/bin", "/bin", "/usr/sbin", "/sbin");
 
 /* An installation's parts, by something that it has. */
 static const struct {
     const char *sign;
     const char *const *parts;
 } layouts[] = {
-    {"bin", LIST("bin", "lib", "lib32", "lib64", "libexec", "include", "share")},
-    {"shims", LIST("shims", "versions", "version", "installs", "plugins", "*env.d")},
-    {"pyvenv.cfg", LIST("pyvenv.cfg")},
-    {"conda-meta", LIST("ssl", "*-conda-linux-*")},
-    {"Cellar", LIST("Cellar", "opt")},
-    {"bin/go", LIST("api", "go.env", "pkg", "src", "VERSION")},
-    {"bin/java", LIST("conf", "jmods", "release")},
-    {"bin/mvn", LIST("boot")},
-    {"bin/volta", LIST("tools")},
-    {"dotnet", LIST("dotnet", "host", "packs", "sdk", "sdk-manifests", "shared", "templates")},
+    {"bin", SBX_LIST("bin", "lib", "lib32", "lib64", "libexec", "include", "share")},
+    {"shims", SBX_LIST("shims", "versions", "version", "installs", "plugins", "*env.d")},
+    {"pyvenv.cfg", SBX_LIST("pyvenv.cfg")},
+    {"conda-meta", SBX_LIST("ssl", "*-conda-linux-*")},
+    {"Cellar", SBX_LIST("Cellar", "opt")},
+    {"bin/go", SBX_LIST("api", "go.env", "pkg", "src", "VERSION")},
+    {"bin/java", SBX_LIST("conf", "jmods", "release")},
+    {"bin/mvn", SBX_LIST("boot")},
+    {"bin/volta", SBX_LIST("tools")},
+    {"dotnet", SBX_LIST("dotnet", "host", "packs", "sdk", "sdk-manifests", "shared", "templates")},
 };
 
 /* Among programs, files with these names are hidden unless they are programs too. */
 static const char *const *const private_names =
-    LIST(".*", "*credential*", "*secret*", "*token*", "*password*", "*.key", "*.pem", "id_*");
+    SBX_LIST(".*", "*credential*", "*secret*", "*token*", "*password*", "*.key", "*.pem", "id_*");
 
 static const char *const *const tool_variables =
-    LIST("ASDF_DATA_DIR", "ASDF_DIR", "CONDA_PREFIX", "DOTNET_ROOT", "GOROOT", "JAVA_HOME",
-         "NODENV_VERSION", "PYENV_ROOT", "PYENV_VERSION", "RBENV_ROOT", "RBENV_VERSION",
-         "RUSTUP_TOOLCHAIN", "VIRTUAL_ENV", "VOLTA_HOME");
+    SBX_LIST("ASDF_DATA_DIR", "ASDF_DIR", "CONDA_PREFIX", "DOTNET_ROOT", "GOROOT", "JAVA_HOME",
+             "NODENV_VERSION", "PYENV_ROOT", "PYENV_VERSION", "RBENV_ROOT", "RBENV_VERSION",
+             "RUSTUP_TOOLCHAIN", "VIRTUAL_ENV", "VOLTA_HOME");
 
 struct mirror {
     struct sbx_sight *sight;
@@ -65,7 +63,7 @@ static bool is_common(const struct mirror *self, const char *folder)
 {
     const char *home = self->sight->host_home;
     SBX_AUTO_FREE char *local = sbx_path_join(home, ".local");
-    return sbx_matches_one_of(folder, LIST("/", "/home", "/opt", "/tmp", "/var", "/var/tmp")) ||
+    return sbx_matches_one_of(folder, SBX_LIST("/", "/home", "/opt", "/tmp", "/var", "/var/tmp")) ||
            sbx_equal(folder, local) || (home && sbx_path_within(home, folder));
 }
 
@@ -158,7 +156,7 @@ static void show_surroundings(struct mirror *self, const char *path)
     SBX_AUTO_FREE char *prefix = sbx_path_parent(folder);
     if (!prefix)
         return;
-    bool is_in_bin = sbx_matches_one_of(sbx_path_name(folder), LIST("bin", "shims", "libexec"));
+    bool is_in_bin = sbx_matches_one_of(sbx_path_name(folder), SBX_LIST("bin", "shims", "libexec"));
     if (modules) {
         SBX_AUTO_FREE char *packages = sbx_format("%.*s/node_modules", (int)(modules - path), path);
         seal(self, packages, NULL);
@@ -226,11 +224,11 @@ static void mirror_folder(struct mirror *self, const char *entry)
 /* The interpreter that a project's virtual environment was made from, if that is what it is. */
 static void show_projects_python(struct mirror *self, const char *workspace)
 {
-    for (const char *const *name = LIST(".venv", "venv", "env"); workspace && *name; name++) {
+    for (const char *const *name = SBX_LIST(".venv", "venv", "env"); workspace && *name; name++) {
         SBX_AUTO_FREE char *path = sbx_format("%s/%s/bin/python", workspace, *name);
         SBX_AUTO_FREE char *resolved = NULL;
         if (sbx_path_resolve(path, &resolved, NULL) == 0 &&
-            sbx_matches_one_of(resolved, LIST("*/bin/python3.#", "*/bin/python3.##"))) {
+            sbx_matches_one_of(resolved, SBX_LIST("*/bin/python3.#", "*/bin/python3.##"))) {
             free(sbx_sight_follow(self->sight, path));
             show_program(self, resolved);
         }

@@ -133,8 +133,8 @@ static int index_bundle(const struct sbx_git *git, const char *path, struct sbx_
     SBX_AUTO_FD int pack = open(path, O_RDONLY | O_CLOEXEC);
     if (!gap || lseek(pack, gap + 2 - bundle.data, SEEK_SET) < 0)
         return sbx_fail(err, SBX_FAILED, "%s is not a bundle", path);
-    return sbx_git_feed_file(git, SBX_WORDS_OF("index-pack", "--strict", "--fix-thin", "--stdin"),
-                             pack, NULL, err);
+    return sbx_git_feed_file(git, SBX_LIST("index-pack", "--strict", "--fix-thin", "--stdin"), pack,
+                             NULL, err);
 }
 
 /* In a folder of objects that is thrown away afterwards. */
@@ -151,12 +151,12 @@ static int verify_bundle(const struct sbx_workspace_store *store, const json_t *
     add_tips(&tips, commits, false);
     if (sbx_make_folders(packs, err) < 0 || sbx_make_folders(info, err) < 0 ||
         sbx_replace_file(alternates, &borrowed, err) < 0 ||
-        sbx_git_run(git, SBX_WORDS_OF("bundle", "verify", "-q", bundle), NULL, err) < 0 ||
+        sbx_git_run(git, SBX_LIST("bundle", "verify", "-q", bundle), NULL, err) < 0 ||
         index_bundle(git, bundle, err) < 0)
         return -1;
-    return sbx_git_feed(
-        git, SBX_WORDS_OF("rev-list", "--objects", "--quiet", "--stdin", "--not", "--all"), &tips,
-        NULL, err);
+    return sbx_git_feed(git,
+                        SBX_LIST("rev-list", "--objects", "--quiet", "--stdin", "--not", "--all"),
+                        &tips, NULL, err);
 }
 
 int sbx_bundle_commits(const struct sbx_workspace_store *store, const json_t *commits,
@@ -188,6 +188,5 @@ int sbx_import_commits(const struct sbx_workspace_store *store, const json_t *co
                        sbx_json_text(commit, "commit"));
     if (index_bundle(&git, bundle, err) < 0)
         return -1;
-    return sbx_git_feed(&git, SBX_WORDS_OF("update-ref", "--no-deref", "--stdin"), &updates, NULL,
-                        err);
+    return sbx_git_feed(&git, SBX_LIST("update-ref", "--no-deref", "--stdin"), &updates, NULL, err);
 }

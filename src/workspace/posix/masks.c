@@ -25,7 +25,7 @@ static void find_tracked(const struct sbx_git *git, const json_t *paths, struct 
 {
     static const char plain_entry[] = "H ";
     SBX_AUTO_BUF struct sbx_buf all = {0};
-    sbx_git_run(git, SBX_WORDS_OF("ls-files", "-tz"), &all, NULL);
+    sbx_git_run(git, SBX_LIST("ls-files", "-tz"), &all, NULL);
     tracked->failed |= all.failed;
     for (size_t at = 0; at < all.size; at += strlen(all.data + at) + 1) {
         const char *path = all.data + at + strlen(plain_entry);
@@ -61,8 +61,7 @@ static int make_index(const char *folder, struct sbx_git git, const json_t *path
         return sbx_fail_os(err, "copy %s/index", git.git);
     git.index = file;
     if (sbx_git_feed(
-            &git,
-            SBX_WORDS_OF("update-index", "--no-split-index", "--skip-worktree", "-z", "--stdin"),
+            &git, SBX_LIST("update-index", "--no-split-index", "--skip-worktree", "-z", "--stdin"),
             &tracked, NULL, err) < 0)
         return sbx_fail_within(err, "cannot hide the denied files from git");
     return set_time(file, original.st_mtim) < 0 ? sbx_fail_os(err, "write %s", file) : 0;

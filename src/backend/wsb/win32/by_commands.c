@@ -6,8 +6,6 @@
 #include "base/winpath.h"
 #include "wire/mailbox_boot.h"
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 enum {
     LONGEST_OUTPUT = 1 << 16,
     TICK_MS = 100,
@@ -113,7 +111,7 @@ static int run(struct command command, struct sbx_wsb_outcome *outcome, struct s
 int sbx_wsb_try_program(const char *program, struct sbx_error *err)
 {
     SBX_AUTO_WSB_OUTCOME struct sbx_wsb_outcome outcome = {0};
-    struct command command = {program, WORDS("--version"), sbx_deadline_in(QUERY_TIMEOUT_MS)};
+    struct command command = {program, SBX_LIST("--version"), sbx_deadline_in(QUERY_TIMEOUT_MS)};
     if (run(command, &outcome, err) < 0)
         return -1;
     return sbx_wsb_failure(&outcome) ? sbx_wsb_fail(&outcome, "give its version", err) : 0;
@@ -123,7 +121,7 @@ static int list(const char *program, const struct sbx_cancel *cancel, json_t **i
                 struct sbx_error *err)
 {
     SBX_AUTO_WSB_OUTCOME struct sbx_wsb_outcome outcome = {0};
-    struct command command = {program, WORDS("list", "--raw"), sbx_deadline_in(QUERY_TIMEOUT_MS),
+    struct command command = {program, SBX_LIST("list", "--raw"), sbx_deadline_in(QUERY_TIMEOUT_MS),
                               cancel};
     return run(command, &outcome, err) < 0 ? -1 : sbx_wsb_listed_ids(&outcome, ids, err);
 }
@@ -173,7 +171,7 @@ static int make_machine(struct sbx_wsb_start *start, const char *id, struct sbx_
 {
     /* Killing `wsb start` does not stop the machine from coming, so it is let finish. */
     struct command command = {
-        start->program,  WORDS("start", "--id", id, "--config", start->configuration, "--raw"),
+        start->program,  SBX_LIST("start", "--id", id, "--config", start->configuration, "--raw"),
         start->deadline, start->boot->cancel,
         START_GRACE_MS,  start};
     SBX_AUTO_WSB_OUTCOME struct sbx_wsb_outcome outcome = {0};
@@ -201,7 +199,7 @@ static int start_guest(struct sbx_wsb_start *start, const char *id, struct sbx_e
     const char *guest = SBX_BOOT_COMMAND;
     struct command command = {
         start->program,
-        WORDS("exec", "--id", id, "--command", guest, "--run-as", "ExistingLogin", "--raw"),
+        SBX_LIST("exec", "--id", id, "--command", guest, "--run-as", "ExistingLogin", "--raw"),
         start->deadline,
         start->boot->cancel,
         0,
@@ -232,7 +230,7 @@ static int start_sandbox(struct sbx_wsb_start *start, struct sbx_error *err)
 {
     const char *id = sbx_json_text(start->claim->record, "id");
     if (make_machine(start, id, err) < 0 ||
-        sbx_wsb_launch(start->claim, WORDS(start->program, "connect", "--id", id, "--raw"),
+        sbx_wsb_launch(start->claim, SBX_LIST(start->program, "connect", "--id", id, "--raw"),
                        &start->launcher, err) < 0)
         return -1;
     start->doing = "waiting for the sandbox's user to log on";
@@ -249,7 +247,8 @@ static int stop_sandbox(struct sbx_wsb_claim *claim, struct sbx_error *err)
 {
     const char *id = sbx_json_text(claim->record, "id");
     struct command command = {sbx_json_text(claim->record, "program"),
-                              WORDS("stop", "--id", id, "--raw"), sbx_deadline_in(STOP_TIMEOUT_MS)};
+                              SBX_LIST("stop", "--id", id, "--raw"),
+                              sbx_deadline_in(STOP_TIMEOUT_MS)};
     SBX_AUTO_WSB_OUTCOME struct sbx_wsb_outcome outcome = {0};
     for (;;) {
         int listed = run(command, &outcome, err) < 0 ? -1 : is_listed(claim, NULL, err);
