@@ -139,6 +139,7 @@ def commands(sbx: Sbx) -> Iterator[Figure]:
     for peer in "MXC", "Codex", "srt":
         yield Figure("sbx job -- true", ms["job beside peers"], "ms", 1, ms[peer], peer)
     yield Figure("sbx exec -- true", ms["exec"], "ms", 0.5, ms["bare"], "bubblewrap")
+    yield Figure("sbx exec -- true", ms["exec"], "ms", 0.5, ms["same mounts"], "that, same mounts")
     yield Figure(f"a job on {LARGE} files", ms["large job"], "ms", 1.1, ms["job"], "one on 10")
 
 

@@ -3,6 +3,7 @@
 Names of benchmarks as arguments pick only those. ROUNDS sets how many samples a median has.
 """
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -18,7 +19,7 @@ import network
 import server
 import sizes
 import ui
-from measure import Sbx
+from measure import BUILD, Sbx
 
 BENCHMARKS = [boot.cold_run, boot.idle_memory, ui.latency, mcp.start_up, mcp.spare]
 BENCHMARKS += [installers.snapshot, installers.install_test, installers.large_diff]
@@ -42,6 +43,7 @@ def main(names: list[str]) -> int:
                     missed += not figure.met
             finally:
                 sbx("stop", "--all")
+                os.chdir(BUILD.parent)  # or it may stay in a folder that is about to go
     return 1 if missed else 0
 
 

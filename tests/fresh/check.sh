@@ -51,6 +51,16 @@ make_root() {
         chown -R developer /srv/sbx.git'
 }
 
+# Behind a proxy, downloads need the authorities that this machine has added, and may not reach
+# micromamba's makers.
+lend_access() {
+    cp -rL /usr/local/share/ca-certificates/. "$root/usr/local/share/ca-certificates"
+    as root 'update-ca-certificates >/dev/null'
+    echo export {NODE_EXTRA_CA_CERTS,PIP_CERT}=/etc/ssl/certs/ca-certificates.crt \
+        >"$root/etc/profile.d/authorities.sh"
+    ! command -v micromamba >/dev/null || install "$(command -v micromamba)" "$root/usr/local/bin"
+}
+
 check_package() {
     as root 'apt-get install -y -qq --no-install-recommends apparmor >/dev/null'
     as developer 'INPUT_PACKAGE=/srv/sbx.deb /srv/install.sh >/dev/null'
@@ -72,6 +82,7 @@ check_source() {
 for suite in "$@"; do
     root=$work/$suite
     make_root
+    lend_access
     check_package
     check_source
     rm -rf --one-file-system "$root"
