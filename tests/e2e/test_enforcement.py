@@ -110,7 +110,9 @@ def test_a_writable_home_folder_does_not_open_sbxs_approvals_or_settings(job):
     home = write(job.sbx.folder, secrets)
     hand_over(job.sbx)
     command = f"cd {home}; cat {' '.join(secrets)} || mkdir state/more || true; cat data/table"
-    assert job("--rw", home, command, env={"XDG_CONFIG_HOME": home / "config"}).stdout == "rows\n"
+    (home / "link").symlink_to("config")
+    for way in "config", "link", "data/../config":
+        assert job("--rw", home, command, env={"XDG_CONFIG_HOME": home / way}).stdout == "rows\n"
     assert not (home / "state/more").exists()
 
 

@@ -302,6 +302,19 @@ static void hide_state(struct sbx_sight *sight, const char *state)
     }
 }
 
+/* Wherever a variable or a link has put them. */
+static void hide_settings(struct sbx_sight *sight)
+{
+    SBX_AUTO_FREE char *settings = sbx_known_folder(SBX_FOLDER_CONFIG);
+    SBX_AUTO_FREE char *resolved = NULL;
+    if (!settings || sbx_path_resolve(settings, &resolved, NULL) < 0)
+        return;
+    SBX_AUTO_FREE char *around = sbx_path_parent(resolved);
+    SBX_AUTO_FREE char *path = shown_by_chance(sight, around, sbx_path_name(resolved));
+    if (path)
+        deny(sight, path, "credentials");
+}
+
 static void hide_private(struct sbx_sight *sight, const char *state)
 {
     for (size_t i = 0; sight->host_home && i < SBX_COUNT(credentials); i++) {
@@ -309,12 +322,7 @@ static void hide_private(struct sbx_sight *sight, const char *state)
         if (path)
             deny(sight, path, "credentials");
     }
-    SBX_AUTO_FREE char *settings = sbx_known_folder(SBX_FOLDER_CONFIG); /* which can be moved */
-    SBX_AUTO_FREE char *around = sbx_path_parent(settings);
-    SBX_AUTO_FREE char *path =
-        settings ? shown_by_chance(sight, around, sbx_path_name(settings)) : NULL;
-    if (path)
-        deny(sight, path, "credentials");
+    hide_settings(sight);
     hide_state(sight, state);
 }
 
