@@ -36,7 +36,8 @@ echo "folder=$folder" >>"$GITHUB_OUTPUT"
 # Pictures and files are in the artifact, where a link cannot lead. Code blocks stay as they are.
 awk '$0 == fence { fence = ""; print; next }
     !fence && match($0, /^````*/) { fence = substr($0, 1, RLENGTH) }
-    !fence { sub(/^!\[/, "In the artifact: ["); gsub(/\]\([^()]*\)/, "]") }
+    !fence { sub(/^!\[/, "In the artifact: [") }
+    !fence { while (match($0, /[^\\]\]\([^()]*\)/)) $0 = substr($0, 1, RSTART + 1) substr($0, RSTART + RLENGTH) }
     { print }' "$folder/report.md" >>"$GITHUB_STEP_SUMMARY"
 verdicts=([0]=pass [1]=fail [3]=inconclusive)
 finish "${verdicts[status]-error}" "$status"

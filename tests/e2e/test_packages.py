@@ -133,10 +133,12 @@ def test_the_action_hands_over_a_passing_installers_report(sbx):
 
 
 def test_the_actions_summary_has_no_link_into_the_artifact(sbx):
-    _, log, outputs = run_action(sbx, path=HELLO, options="--wait=0")
+    app = shutil.copy(HELLO, sbx.folder / "hello[0](kept).exe")
+    _, log, outputs = run_action(sbx, path=app, options="--wait=0")
     assert ".png](" in (Path(outputs["folder"]) / "report.md").read_text(), log
     summary = (sbx.folder / "summary").read_text()
-    assert re.search(r"In the artifact: \[.*\.png\]\n", summary) and "](" not in summary
+    assert re.search(r"In the artifact: \[.*\.png\]\n", summary) and ".png](" not in summary
+    assert r"\[0\](kept)" in summary
 
 
 def test_the_action_fails_with_the_app_and_keeps_its_words_from_the_runner(sbx):
