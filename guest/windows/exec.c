@@ -23,6 +23,7 @@ struct exec {
     HPCON console;
     struct family *family;
     bool is_interrupted;
+    char last_key;
 };
 
 static void close_program_ends(struct exec *exec)
@@ -72,15 +73,27 @@ static int open_streams(struct exec *exec, const json_t *params, struct sbx_erro
                : output_open(exec->call, 2, &exec->outputs[1], &exec->standard[2], err);
 }
 
-/* At Ctrl-C, Wine's pseudo console would end its programs as if they had succeeded. */
+/* Enter is a carriage return, however piped lines end. */
+static bool type_keys(struct exec *exec, const char *data, size_t size)
+{
+    /* Here Wine's pseudo console would end its programs as if they had succeeded. */
+    if (sbx_version_of_wine() && memchr(data, CTRL_C, size)) {
+        exec->is_interrupted = true;
+        family_kill(exec->family);
+        return false;
+    }
+    SBX_AUTO_BUF struct sbx_buf keys = {0};
+    for (size_t i = 0; i < size; exec->last_key = data[i++])
+        if (data[i] != '\n' || exec->last_key != '\r')
+            sbx_buf_add(&keys, data[i] == '\n' ? "\r" : &data[i], 1);
+    return !keys.failed && exec->input->write(exec->input, keys.data, keys.size, NULL) == 0;
+}
+
 static bool pass_input(struct exec *exec, const struct sbx_message *message)
 {
-    if (!exec->has_terminal || !sbx_version_of_wine() ||
-        !memchr(message->data, CTRL_C, message->size))
-        return exec->input->write(exec->input, message->data, message->size, NULL) == 0;
-    exec->is_interrupted = true;
-    family_kill(exec->family);
-    return false;
+    return exec->has_terminal
+               ? type_keys(exec, message->data, message->size)
+               : exec->input->write(exec->input, message->data, message->size, NULL) == 0;
 }
 
 static void feed_input(void *pointer)

@@ -48,11 +48,10 @@ static int check_exec(const json_t *args, struct sbx_error *err)
     return sbx_check_environment(args, err);
 }
 
-/* A test has no terminal, and would take a line that starts with a dash for a flag. */
+/* A test would take a line that starts with a dash for a flag. */
 static json_t *as_a_test_would_give(const json_t *args)
 {
     json_t *copy = json_deep_copy(args);
-    json_object_del(copy, "terminal");
     if (sbx_starts_with(sbx_json_string(args, "command"), "-")) {
         json_object_update_new(copy, json_pack("{s:[O], s:b}", "argv",
                                                json_object_get(args, "command"), "shell", true));

@@ -134,6 +134,10 @@ static void add_action(struct export *export, const json_t *action)
     if (json_object_get(args, "env"))
         sbx_json_append(export->result, "notes",
                         json_string("Fill in the values of --env, which are never recorded."));
+    if (sbx_json_bool(args, sbx_param_terminal.name))
+        sbx_json_append(export->result, "notes",
+                        json_string("A command had a terminal, and in a test it has none."));
+    json_object_del(args, sbx_param_terminal.name);
     export->checks += op == &sbx_op_exec || op == &sbx_op_pull ||
                       sbx_matches_one_of(sbx_json_string(args, "action"),
                                          (const char *[]){"expect", "wait", NULL});

@@ -106,6 +106,21 @@ void sbx_action_tell_verdict(struct sbx_action *action)
     action->is_told = true;
 }
 
+/* A Windows console draws text anew, with line breaks and escapes in the middle of words. */
+static bool defeats_masking(const struct sbx_action *action)
+{
+    return !action->supervisor->backend->is_posix &&
+           json_object_get(sbx_call_params(action->call), "terminal");
+}
+
+static int check_secrets_can_be_masked(const struct sbx_action *action, struct sbx_error *err)
+{
+    if (!defeats_masking(action) || !json_object_size(action->supervisor->audit.secrets))
+        return 0;
+    sbx_fail(err, SBX_UNSUPPORTED, "secrets cannot be masked in what a Windows terminal draws");
+    return sbx_hint(err, "run the command without -t, or in a sandbox without secrets");
+}
+
 static int pass_gate(struct sbx_action *action, struct sbx_error *err)
 {
     if (!is_gated(action->supervisor) || action->assessment.risk < SBX_RISK_HIGH)
@@ -135,7 +150,8 @@ int sbx_action_begin(struct sbx_action *action, json_t *entry, struct sbx_error 
                   sbx_action_folder(action), "risk", sbx_risk_names[action->assessment.risk],
                   "reasons", action->assessment.reasons, "programs", action->assessment.programs,
                   "flags", list_flags(self, &scene)));
-    if (sbx_audit_add(&self->audit, sbx_call_method(action->call), entry, err) < 0)
+    if (sbx_audit_add(&self->audit, sbx_call_method(action->call), entry, err) < 0 ||
+        check_secrets_can_be_masked(action, err) < 0)
         return -1;
 
     int status = pass_gate(action, err);
@@ -149,6 +165,8 @@ int sbx_action_begin(struct sbx_action *action, json_t *entry, struct sbx_error 
 
 void sbx_action_add_output(struct sbx_action *action, const struct sbx_message *message)
 {
+    if (action->hidden && defeats_masking(action))
+        return;
     struct sbx_buf *tail = &action->tails[message->stream != 1];
     size_t room = OUTPUT_KEPT + action->longest_hidden;
     size_t added = SBX_MIN(message->size, room);

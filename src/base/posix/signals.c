@@ -6,6 +6,7 @@
 #include "base/posix/process.h"
 #include "base/solo.h"
 #include "base/system.h"
+#include "base/terminal.h"
 
 static sigset_t interrupting_signals(void)
 {
@@ -29,8 +30,10 @@ static void await_interrupts(void *cancel)
     for (int number = 0; sigwait(&signals, &number) == 0;) {
         if (sbx_signal_is_diverted(number) || number == SIGWINCH)
             continue;
-        if (sbx_cancel_check(cancel, NULL) < 0 || number == SIGQUIT)
+        if (sbx_cancel_check(cancel, NULL) < 0 || number == SIGQUIT) {
+            sbx_terminal_set_raw(false);
             _exit(128 + number);
+        }
         sbx_cancel_request(cancel);
     }
 }
