@@ -1,5 +1,6 @@
 #include "flow/exec.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "analysis/missing.h"
@@ -13,7 +14,7 @@
 
 enum {
     CMD_NOT_FOUND = 9009,
-    SIGNAL_STATUS = 128
+    PIPE_SIGNAL = 13
 };
 
 /* A read of stdin cannot be interrupted, so the thread may outlive the call. With an input that can
@@ -109,6 +110,32 @@ bool sbx_describe_risk(const json_t *state, json_t *result)
     return sbx_json_bool(gate, "refused");
 }
 
+bool sbx_describe_lost_reader(const json_t *state, json_t *result)
+{
+    if (!sbx_json_bool(state, "lost_reader"))
+        return false;
+    sbx_json_set_int(result, "signal", PIPE_SIGNAL);
+    sbx_json_set_int(result, "exit_code", SBX_STATUS_SIGNAL + PIPE_SIGNAL);
+    return true;
+}
+
+static int pass_output(const struct sbx_context *context, const struct sbx_message *message,
+                       struct sbx_capture *capture, json_t *state, struct sbx_error *err)
+{
+    if (capture)
+        sbx_keep_tail(&capture->last_words, message->data, message->size);
+    errno = 0;
+    int status =
+        context->on_output
+            ? context->on_output(context->user, message->stream, message->data, message->size, err)
+            : sbx_capture_add(capture, message->stream, message->data, message->size, err);
+    if (status >= 0)
+        return 0;
+    sbx_json_set_bool(state, "lost_reader", errno == EPIPE);
+    return sbx_fail(err, err->code == SBX_CANCELLED ? SBX_CANCELLED : SBX_INTERNAL, "%s",
+                    err->message);
+}
+
 int sbx_stream_command(const struct sbx_context *context, struct sbx_session *session,
                        json_t *command, struct sbx_capture *capture, json_t **state,
                        struct sbx_error *err)
@@ -140,15 +167,8 @@ int sbx_stream_command(const struct sbx_context *context, struct sbx_session *se
                 return -1;
             continue;
         }
-        if (capture)
-            sbx_keep_tail(&capture->last_words, message.data, message.size);
-        int status =
-            context->on_output
-                ? context->on_output(context->user, message.stream, message.data, message.size, err)
-                : sbx_capture_add(capture, message.stream, message.data, message.size, err);
-        if (status < 0)
-            return sbx_fail(err, err->code == SBX_CANCELLED ? SBX_CANCELLED : SBX_INTERNAL, "%s",
-                            err->message);
+        if (pass_output(context, &message, capture, *state, err) < 0)
+            return -1;
     }
     return -1;
 }
@@ -200,7 +220,7 @@ static void note_kill(const json_t *kill, json_t *result)
     if (!sbx_may_hide_a_death(sbx_json_int(result, "exit_code", -1)))
         return;
     sbx_json_set_int(result, "signal", signal);
-    sbx_json_set_int(result, "exit_code", SIGNAL_STATUS + signal);
+    sbx_json_set_int(result, "exit_code", SBX_STATUS_SIGNAL + signal);
 }
 
 static void note_stub(const struct sbx_backend *backend, const json_t *state, json_t *result)
@@ -272,7 +292,7 @@ int sbx_exec(const struct sbx_context *context, struct sbx_session *session, jso
         sbx_json_append(outcome, "notes",
                         sbx_json_format("%s%s%s", err->message, *err->hint ? "; " : "", err->hint));
         sbx_buf_add_text(&capture.last_words, err->message);
-    } else {
+    } else if (!sbx_describe_lost_reader(state, outcome)) {
         return -1;
     }
     json_array_extend(json_object_get(outcome, "notes"), json_object_get(state, "refusals"));

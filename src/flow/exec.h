@@ -7,6 +7,7 @@ enum {
     SBX_STATUS_TIMED_OUT = 124,
     SBX_STATUS_NOT_EXECUTABLE = 126,
     SBX_STATUS_NOT_FOUND = 127,
+    SBX_STATUS_SIGNAL = 128, /* plus its number */
 };
 
 /* Takes `command`, the guest's exec request. Gives {exit_code, signal, timed_out, stdout, stderr,
@@ -27,3 +28,6 @@ int sbx_stream_command(const struct sbx_context *context, struct sbx_session *se
 /* Sets risk, risk_reasons and any approval. If the gate refused, makes that the ending and is true.
  */
 bool sbx_describe_risk(const json_t *state, json_t *result);
+/* After a failure. If nobody read the output any more, as in `sbx job -- yes | head`, sets signal
+ * and exit_code as SIGPIPE would, and is true. */
+bool sbx_describe_lost_reader(const json_t *state, json_t *result);

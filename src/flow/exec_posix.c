@@ -1,5 +1,4 @@
 /* A command in a POSIX guest, and how it ended. */
-#include <errno.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -10,9 +9,7 @@
 #include "flow/foreground.h"
 
 enum {
-    SIGNAL_STATUS = 128,
     KILL_SIGNAL = 9,
-    PIPE_SIGNAL = 13,
     LAST_SIGNAL = 64,
 };
 
@@ -27,7 +24,6 @@ static const char *const signal_names[] = {
 struct running {
     const struct sbx_context *context;
     struct sbx_session *session;
-    bool lost_reader; /* as in `sbx job -- yes | head` */
     struct sbx_capture capture;
     struct sbx_buf tails[2]; /* of its outputs, to see what it ran into */
 };
@@ -47,10 +43,7 @@ static int take_output(void *pointer, int stream, const char *data, size_t size,
     sbx_keep_tail(&self->tails[stream != 1], data, size);
     if (!context->on_output)
         return sbx_capture_add(&self->capture, stream, data, size, err);
-    errno = 0;
-    int status = context->on_output(context->user, stream, data, size, err);
-    self->lost_reader = status < 0 && errno == EPIPE;
-    return status;
+    return context->on_output(context->user, stream, data, size, err);
 }
 
 static void pass_progress(void *pointer, const char *text)
@@ -80,7 +73,7 @@ static void describe_signal(const json_t *state, json_t *result)
 {
     int64_t number = SBX_MIN(SBX_MAX(sbx_json_int(state, "signal", 0), 1), LAST_SIGNAL);
     const char *name = number < (int64_t)SBX_COUNT(signal_names) ? signal_names[number] : NULL;
-    end_as(result, "signal", SIGNAL_STATUS + number);
+    end_as(result, "signal", SBX_STATUS_SIGNAL + number);
     sbx_json_set_int(result, "signal", number);
     if (number == KILL_SIGNAL && sbx_json_bool(state, "out_of_memory"))
         sbx_json_set_text(result, "ending", "out_of_memory");
@@ -104,7 +97,8 @@ static void describe_end(const json_t *command, const json_t *state, json_t *res
                             sbx_duration_text(sbx_json_int(command, "timeout_ms", 0)).text));
     } else if (code >= 0) {
         /* A shell reports a child that was killed by exiting like this. */
-        bool starved = code == SIGNAL_STATUS + KILL_SIGNAL && sbx_json_bool(state, "out_of_memory");
+        bool starved =
+            code == SBX_STATUS_SIGNAL + KILL_SIGNAL && sbx_json_bool(state, "out_of_memory");
         end_as(result, starved ? "out_of_memory" : "exited", code);
     } else {
         describe_signal(state, result);
@@ -139,9 +133,8 @@ int sbx_exec_posix(const struct sbx_context *context, struct sbx_session *sessio
                   "timed_out", false, "out_of_memory", false, "risk", "notes");
     if (run(&self, command, &state, err) == 0) {
         describe_end(command, state, outcome);
-    } else if (self.lost_reader) {
-        end_as(outcome, "signal", SIGNAL_STATUS + PIPE_SIGNAL);
-        sbx_json_set_int(outcome, "signal", PIPE_SIGNAL);
+    } else if (sbx_describe_lost_reader(state, outcome)) {
+        sbx_json_set_text(outcome, "ending", "signal");
     } else if (err->code == SBX_NOT_FOUND || err->code == SBX_DENIED) {
         bool is_there = err->code == SBX_DENIED;
         end_as(outcome, is_there ? "not_executable" : "not_found",

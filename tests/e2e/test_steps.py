@@ -141,13 +141,13 @@ def test_a_command_that_linux_kills_has_that_signals_status(box):
     box("exec", *faults("say unharmed"))
 
 
-def test_a_closed_pipe_ends_the_command(box):
+def test_a_closed_pipe_ends_the_command_quietly(box):
     with open("/dev/zero", "rb") as zeros, box.spawn(
         "exec", *faults("cat"), stdin=zeros
     ) as process:
         process.stdout.read(10)
         process.stdout.close()
-        assert process.wait(60) != 0
+        assert (process.stderr.read(), process.wait(60)) == (b"", 128 + signal.SIGPIPE)
     wait_until(lambda: not running("faults.exe cat"), "the command has gone")
 
 
