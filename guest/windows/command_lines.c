@@ -41,16 +41,17 @@ static wchar_t *read_command_line(HANDLE process)
     if (!facts.PebBaseAddress || !IsWow64Process(process, &is_narrow))
         return NULL;
     struct layout at = is_narrow ? narrow : wide;
-    uintptr_t parameters =
-        read_number(process, (uintptr_t)facts.PebBaseAddress + at.parameters, at.pointer);
+    uintptr_t link = (uintptr_t)facts.PebBaseAddress + at.parameters;
+    uintptr_t parameters = read_number(process, link, at.pointer);
     if (!parameters)
         return NULL;
     size_t size = read_number(process, parameters + at.command_line, sizeof(USHORT));
     uintptr_t text = read_number(process, parameters + at.command_line + at.pointer, at.pointer);
     SBX_AUTO_FREE wchar_t *line = calloc(size / sizeof *line + 2, sizeof *line);
-    return line && size && ReadProcessMemory(process, (void *)text, line, size, NULL)
-               ? SBX_TAKE(line)
-               : NULL;
+    if (!line || !size || !ReadProcessMemory(process, (void *)text, line, size, NULL))
+        return NULL;
+    /* A starting process moves its parameters, and soon uses their old place for other things. */
+    return read_number(process, link, at.pointer) == parameters ? SBX_TAKE(line) : NULL;
 }
 
 /* Wine announces a process before it has a thread, and until then its handle is signalled. */
