@@ -82,15 +82,18 @@ void sbx_buf_add_base64(struct sbx_buf *buf, const void *data, size_t size)
 
 void sbx_buf_vprintf(struct sbx_buf *buf, const char *format, va_list args)
 {
+    char trial[256]; /* most texts fit, and are formatted only once */
     va_list again;
     va_copy(again, args);
-    int length = vsnprintf(NULL, 0, format, again);
+    int length = vsnprintf(trial, sizeof trial, format, again);
     va_end(again);
     char *room = length < 0 ? NULL : sbx_buf_extend(buf, (size_t)length);
-    if (room)
-        vsnprintf(room, (size_t)length + 1, format, args);
-    else
+    if (!room)
         buf->failed = true;
+    else if ((size_t)length < sizeof trial)
+        memcpy(room, trial, (size_t)length);
+    else
+        vsnprintf(room, (size_t)length + 1, format, args);
 }
 
 void sbx_buf_printf(struct sbx_buf *buf, const char *format, ...)

@@ -17,8 +17,9 @@ char *sbx_path_join(const char *folder, const char *name)
     sbx_buf_add_text(&path, folder);
     if (*folder && *name && !is_separator(folder[strlen(folder) - 1]))
         sbx_buf_add_char(&path, sbx_path_separators[0]);
-    for (; *name; name++)
-        sbx_buf_add(&path, *name == '/' ? sbx_path_separators : name, 1);
+    char *room = sbx_buf_extend(&path, strlen(name));
+    for (; room && *name; name++)
+        *room++ = *(*name == '/' ? sbx_path_separators : name);
     return sbx_buf_take(&path);
 }
 

@@ -154,8 +154,21 @@ static int32_t next_character(const uint8_t *bytes, size_t size, size_t *positio
     return (int32_t)(0x10000 + ((high - 0xD800) << 10) + (low - 0xDC00));
 }
 
+/* Whether decoding would change nothing, as with nearly every file. */
+static bool is_plain_ascii(const uint8_t *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (bytes[i] == 0 || bytes[i] == '\r' || bytes[i] >= 0x80)
+            return false;
+    return true;
+}
+
 int sbx_decode_text(const void *bytes, size_t size, struct sbx_buf *out, struct sbx_error *err)
 {
+    if (is_plain_ascii(bytes, size)) {
+        sbx_buf_add(out, bytes, size);
+        return out->failed ? sbx_fail_memory(err) : 0;
+    }
     enum encoding encoding = detect_encoding(bytes, size);
     size_t line = 1;
     int32_t previous = -1;

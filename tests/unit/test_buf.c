@@ -16,6 +16,18 @@ static void additions_make_one_string(void **state)
     assert_new_string(sbx_buf_take(&buf), "");
 }
 
+static void formatted_text_of_any_length_is_whole(void **state)
+{
+    (void)state;
+    for (int length = 1; length < 1100; length++) {
+        SBX_AUTO_BUF struct sbx_buf buf = {0};
+        sbx_buf_add_char(&buf, '[');
+        sbx_buf_printf(&buf, "%*s", length, "]");
+        assert_int_equal(buf.size, length + 1);
+        assert_string_equal(buf.data + 1 + strspn(buf.data + 1, " "), "]");
+    }
+}
+
 static void a_failure_lasts(void **state)
 {
     (void)state;
@@ -61,6 +73,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(additions_make_one_string),
+        cmocka_unit_test(formatted_text_of_any_length_is_whole),
         cmocka_unit_test(a_failure_lasts),
         cmocka_unit_test(numbers_are_little_endian),
         cmocka_unit_test(a_reader_stays_inside),
