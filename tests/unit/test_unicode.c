@@ -74,6 +74,7 @@ static void files_as_people_save_them(void **state)
     (void)state;
     static const struct saved_file cases[] = {
         {BYTES(""), ""},
+        {BYTES("x\n\ty\n"), "x\n\ty\n"},
         {BYTES("\xFF\xFE"), ""},
         {BYTES("x\r\ny\rz\n\r\r\n"), "x\ny\nz\n\n\n"},
         {BYTES("\xEF\xBB\xBFü\xEF\xBB\xBF"), "ü\xEF\xBB\xBF"},

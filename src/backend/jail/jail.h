@@ -48,6 +48,7 @@ struct sbx_jail {
     int lifeline;           /* the end that we hold */
     int lifeline_end;       /* the end that others watch */
     int status;             /* open until it has been set up */
+    off_t processes_at;     /* where they begin in the listing of its /proc, once that is known */
 };
 #define SBX_NO_JAIL ((struct sbx_jail){.lifeline = -1, .lifeline_end = -1, .status = -1})
 
@@ -56,6 +57,8 @@ int sbx_jail_start(const struct sbx_jail_plan *plan, struct sbx_jail *jail, stru
 /* The same in two steps, for a caller with something to do in between. */
 int sbx_jail_begin(const struct sbx_jail_plan *plan, struct sbx_jail *jail, struct sbx_error *err);
 int sbx_jail_await(struct sbx_jail *jail, struct sbx_error *err);
+/* With the init and bubblewrap; -1 if there is no telling. */
+int sbx_jail_count_processes(struct sbx_jail *jail);
 /* Returns when every process in it has gone. */
 void sbx_jail_destroy(struct sbx_jail *jail);
 

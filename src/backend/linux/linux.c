@@ -263,24 +263,11 @@ static int linux_start(const struct sbx_boot *boot, struct sbx_machine **machine
     return sbx_stream_from_fd(sbx_take_fd(&self->channel), channel, err);
 }
 
-/* False if there is no telling. */
-static bool has_only_own_processes(const struct sbx_jail *jail)
-{
-    SBX_AUTO_FREE char *folder = sbx_format("/proc/%d/root/proc", jail->init);
-    SBX_AUTO_NAMES struct sbx_names names = {0};
-    if (sbx_list_folder(folder, &names, NULL) < 0)
-        return false;
-    size_t count = 0;
-    for (size_t i = 0; i < names.count; i++)
-        count += sbx_parse_integer(names.items[i], &(int64_t){0});
-    return count == OWN_PROCESSES;
-}
-
 static int linux_before_command(struct sbx_machine *machine, struct sbx_error *err)
 {
     struct linux_machine *self = (struct linux_machine *)machine;
     SBX_LOCKED(&self->mutex);
-    bool is_idle = self->commands++ == 0 && has_only_own_processes(&self->jail);
+    bool is_idle = self->commands++ == 0 && sbx_jail_count_processes(&self->jail) == OWN_PROCESSES;
     if (sbx_sight_check_denied(&self->sight, err) < 0 ||
         sbx_workspace_refresh(self->workspace, is_idle, err) < 0)
         return -1;

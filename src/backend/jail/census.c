@@ -1,0 +1,32 @@
+/* Counting a jail's processes, which is done before every command. */
+#include <ctype.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "backend/jail/jail.h"
+#include "base/posix/fd.h"
+#include "base/text.h"
+
+/* The init is the first process in /proc, and the dozens of entries before it are read only once.
+ */
+int sbx_jail_count_processes(struct sbx_jail *jail)
+{
+    SBX_AUTO_FREE char *path = sbx_format("/proc/%d/root/proc", jail->init);
+    SBX_AUTO_FD int folder = path ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (folder < 0 || lseek(folder, jail->processes_at, SEEK_SET) < 0)
+        return -1;
+    _Alignas(struct dirent64) char entries[4096];
+    int count = 0;
+    ssize_t size = 0;
+    while ((size = getdents64(folder, entries, sizeof entries)) > 0) {
+        for (ssize_t at = 0; at < size;) {
+            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+            count += isdigit((uint8_t)entry->d_name[0]) != 0;
+            if (count == 0)
+                jail->processes_at = entry->d_off;
+            at += entry->d_reclen;
+        }
+    }
+    return size < 0 ? -1 : count;
+}
