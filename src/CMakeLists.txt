@@ -85,6 +85,8 @@ else()
     foreach(name dlopen getaddrinfo getpwuid_r)
       target_link_options(front PRIVATE -Wl,--wrap=${name},--defsym=__wrap_${name}=abort)
     endforeach()
+    target_link_options(front PRIVATE
+      -Wl,--wrap=_dl_get_origin,--defsym=__wrap__dl_get_origin=sbx_front_origin)
   endif()
 endif()
 

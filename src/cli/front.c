@@ -11,6 +11,13 @@
 #include "base/text.h"
 #include "cli/cli.h"
 
+/* In place of glibc's _dl_get_origin(), which asks /proc at every start where dlopen() should look
+ * for libraries. This answer means "unknown". */
+const char *sbx_front_origin(void)
+{
+    return (const char *)-1;
+}
+
 static int become_whole(char **argv)
 {
     SBX_AUTO_FREE char *own = sbx_own_executable();

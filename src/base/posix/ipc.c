@@ -17,17 +17,21 @@ struct sbx_listener {
     atomic_bool interrupted; /* shutdown() alone still hands out the clients that are waiting */
 };
 
-/* A socket's address holds 108 bytes, so the folder is named through a descriptor. */
+/* A socket's address holds 108 bytes. A longer path goes through a descriptor, which is slower. So
+ * does a listener's, as every user can read it in /proc/net/unix. */
 static int open_socket(const char *folder, bool listening, struct sbx_error *err)
 {
     if (!folder)
         return sbx_fail_memory(err);
-    SBX_AUTO_FD int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (folder_fd < 0)
-        return sbx_fail_os(err, "open %s", folder);
+    SBX_AUTO_FD int folder_fd = -1;
     struct sockaddr_un name = {.sun_family = AF_UNIX};
     const struct sockaddr *address = (const struct sockaddr *)&name;
-    snprintf(name.sun_path, sizeof name.sun_path, "/proc/self/fd/%d/control", folder_fd);
+    size_t room = sizeof name.sun_path;
+    if (listening || (size_t)snprintf(name.sun_path, room, "%s/control", folder) >= room) {
+        if ((folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0)
+            return sbx_fail_os(err, "open %s", folder);
+        snprintf(name.sun_path, room, "/proc/self/fd/%d/control", folder_fd);
+    }
 
     SBX_AUTO_FD int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0)

@@ -10,6 +10,7 @@
 #include "base/ipc.h"
 #include "base/path.h"
 #include "base/posix/fd.h"
+#include "base/text.h"
 
 enum {
     NOBODY = 65534
@@ -80,23 +81,23 @@ static void a_fifo_is_refused_without_waiting(void **state)
 
 static void a_listener_is_private_however_long_its_path(void **state)
 {
-    struct sbx_error err;
-    struct sbx_listener *listener = NULL;
-    SBX_AUTO_STREAM struct sbx_stream *client = NULL;
-    SBX_AUTO_STREAM struct sbx_stream *server = NULL;
-    SBX_AUTO_BUF struct sbx_buf folder = {0};
-    sbx_buf_add_text(&folder, *state);
-    add_repeated(&folder, "/a long way", 30);
-    assert_ok(sbx_make_folders(folder.data, &err));
-    assert_ok(sbx_listen(folder.data, &listener, &err));
-    assert_ok(sbx_connect(folder.data, &client, &err));
-    assert_ok(sbx_accept(listener, &server, &err));
-    sbx_listener_close(listener);
+    for (int length = 1; length < 250; length++) {
+        struct sbx_error err;
+        struct sbx_listener *listener = NULL;
+        SBX_AUTO_STREAM struct sbx_stream *client = NULL;
+        SBX_AUTO_STREAM struct sbx_stream *server = NULL;
+        SBX_AUTO_FREE char *folder = sbx_format("%s/%0*d", (char *)*state, length, 0);
+        assert_ok(sbx_make_folders(folder, &err));
+        assert_ok(sbx_listen(folder, &listener, &err));
+        assert_ok(sbx_connect(folder, &client, &err));
+        assert_ok(sbx_accept(listener, &server, &err));
+        sbx_listener_close(listener);
 
-    struct stat status;
-    sbx_buf_add_text(&folder, "/control");
-    assert_int_equal(stat(folder.data, &status), 0);
-    assert_int_equal(status.st_mode, S_IFSOCK | 0600);
+        struct stat status;
+        SBX_AUTO_FREE char *path = sbx_path_join(folder, "control");
+        assert_int_equal(stat(path, &status), 0);
+        assert_int_equal(status.st_mode, S_IFSOCK | 0600);
+    }
 }
 
 static void a_folder_is_not_a_program(void **state)
