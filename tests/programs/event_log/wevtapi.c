@@ -7,7 +7,8 @@
 #include <winevt.h>
 
 enum {
-    LARGEST_FILE = 1 << 17
+    LARGEST_FILE = 1 << 17,
+    LOOK_EVERY_MS = 20
 };
 
 /* A result set, or one event of it. */
@@ -15,8 +16,7 @@ struct object {
     wchar_t folder[MAX_PATH];
     int number; /* of the event, or of the set's next */
     HANDLE signal;
-    HANDLE change;
-    HANDLE wait;
+    HANDLE timer;
 };
 
 static BOOL fail(DWORD error)
@@ -62,12 +62,14 @@ EVT_HANDLE WINAPI EvtQuery(EVT_HANDLE Session, LPCWSTR Path, LPCWSTR Query, DWOR
     return NULL;
 }
 
-static void CALLBACK on_change(void *pointer, BOOLEAN timed_out)
+/* Not by a change notification: one comes while the writer may still keep others from the file, and
+ * none when it lets go. */
+static void CALLBACK look(void *pointer, BOOLEAN timed_out)
 {
     (void)timed_out;
     const struct object *set = pointer;
-    FindNextChangeNotification(set->change);
-    SetEvent(set->signal);
+    if (has_event(set))
+        SetEvent(set->signal);
 }
 
 EVT_HANDLE WINAPI EvtSubscribe(EVT_HANDLE Session, HANDLE SignalEvent, LPCWSTR ChannelPath,
@@ -85,10 +87,8 @@ EVT_HANDLE WINAPI EvtSubscribe(EVT_HANDLE Session, HANDLE SignalEvent, LPCWSTR C
     while (has_event(set))
         set->number++;
     set->signal = SignalEvent;
-    set->change = FindFirstChangeNotificationW(
-        set->folder, FALSE, FILE_NOTIFY_CHANGE_FILE_NAME | FILE_NOTIFY_CHANGE_LAST_WRITE);
-    RegisterWaitForSingleObject(&set->wait, set->change, on_change, set, INFINITE,
-                                WT_EXECUTEINWAITTHREAD);
+    CreateTimerQueueTimer(&set->timer, NULL, look, set, LOOK_EVERY_MS, LOOK_EVERY_MS,
+                          WT_EXECUTEINTIMERTHREAD);
     return set;
 }
 
@@ -123,10 +123,8 @@ WINBOOL WINAPI EvtRender(EVT_HANDLE Context, EVT_HANDLE Fragment, DWORD Flags, D
 WINBOOL WINAPI EvtClose(EVT_HANDLE Object)
 {
     struct object *object = Object;
-    if (object->signal) {
-        UnregisterWaitEx(object->wait, INVALID_HANDLE_VALUE);
-        FindCloseChangeNotification(object->change);
-    }
+    if (object->signal)
+        DeleteTimerQueueTimer(NULL, object->timer, INVALID_HANDLE_VALUE);
     free(object);
     return TRUE;
 }
