@@ -31,6 +31,8 @@ target_compile_definitions(yaml PUBLIC YAML_DECLARE_STATIC PRIVATE
 file(GLOB sources ${SBX_LIBRARIES}/zlib/*.c)
 list(FILTER sources EXCLUDE REGEX "/gz[a-z]+\\.c$")
 library(zlib ${SBX_LIBRARIES}/zlib ${sources})
+# Sliding its hash table is half of making a PNG, unless that loop is vectorised.
+target_compile_options(zlib PRIVATE -O3)
 
 library(spng ${SBX_LIBRARIES}/libspng/spng ${SBX_LIBRARIES}/libspng/spng/spng.c)
 target_compile_definitions(spng PUBLIC SPNG_STATIC PRIVATE SPNG_DISABLE_TARGET_CLONES)

@@ -100,6 +100,7 @@ if(NOT WIN32)
   file(GLOB sources CONFIGURE_DEPENDS backend/image/*.c backend/jail/*.c backend/kubernetes/*.c
     backend/linux/*.c backend/wine/*.c)
   target_sources(sbx_backend PRIVATE ${sources} seccomp_filter.c)
+  embed(sbx_backend sbx_jail_font_settings backend/jail/fonts.conf)
   embed(sbx_backend sbx_wine_recipe backend/wine/recipe.sh)
   embed(sbx_backend sbx_wine_powershell_script backend/wine/powershell.sh)
 

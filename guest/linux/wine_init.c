@@ -7,14 +7,10 @@
  * Descriptor 3 is a socket to the supervisor. The X server writes a line to it when it is ready.
  * After that, each 32-bit number from the supervisor is logged once every death so far has been.
  * When the supervisor stops writing, everything is ended, and a byte says that the registry is
- * saved.
- *
- * With SBX_BOOT_ON_ONE set, Wine starts on one processor (backend/wine/processors.h). The first
- * number from the supervisor gives Wine's server the others back. */
+ * saved. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -35,15 +31,6 @@ enum {
     SUPERVISOR_FD = 3
 };
 
-static bool boots_on_one;
-
-static void stay_on_this_processor(void)
-{
-    cpu_set_t one = {0};
-    CPU_SET((size_t)sched_getcpu(), &one);
-    sched_setaffinity(0, sizeof one, &one);
-}
-
 static pid_t spawn(const char *const *argv, bool is_guest)
 {
     pid_t pid = fork();
@@ -56,8 +43,6 @@ static pid_t spawn(const char *const *argv, bool is_guest)
      * behind it covers that page in one process of some thousands, which then cannot start. */
     if (is_guest)
         personality(ADDR_NO_RANDOMIZE);
-    if (is_guest && boots_on_one)
-        stay_on_this_processor();
     /* Standard input and output are the guest's channel. */
     if (is_guest ? close(SUPERVISOR_FD) == 0
                  : dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) >= 0 &&
@@ -107,13 +92,6 @@ static bool is_wine_server(pid_t pid)
     return strncmp(read_fact(pid, "comm").text, "wineserver", strlen("wineserver")) == 0;
 }
 
-static void release_if_server(pid_t pid)
-{
-    cpu_set_t ours;
-    if (is_wine_server(pid) && sched_getaffinity(0, sizeof ours, &ours) == 0)
-        sched_setaffinity(pid, sizeof ours, &ours);
-}
-
 /* False once the guest or the X server is among them, or Wine's server has been killed: its clients
  * would wait for it forever. */
 static bool reap(pid_t guest, pid_t x_server)
@@ -135,9 +113,6 @@ static bool answer_supervisor(void)
     uint32_t number = 0;
     if (recv(SUPERVISOR_FD, &number, sizeof number, MSG_WAITALL) != sizeof number)
         return false;
-    if (boots_on_one)
-        for_each_process(release_if_server);
-    boots_on_one = false;
     for_each_process(log_if_killed);
     return dprintf(STDERR_FILENO, "\nsbx-wine-init: caught up with %u\n", number) > 0;
 }
@@ -174,8 +149,6 @@ int main(int argc, char **argv)
     sigprocmask(SIG_BLOCK, &child_signal, NULL);
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* in a pod, another process is the first */
     mkdir("/tmp/.X11-unix", 0700);
-    boots_on_one = getenv("SBX_BOOT_ON_ONE");
-    unsetenv("SBX_BOOT_ON_ONE");
     pid_t guest = spawn((const char *[]){argv[1], "C:\\sbx\\sbx-guest.exe", NULL}, true);
     pid_t x_server = spawn((const char *const *)argv + 2, false);
     prctl(PR_SET_DUMPABLE, 0); /* so that nothing inside can trace us */

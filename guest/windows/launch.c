@@ -6,6 +6,7 @@
 #include "windows/desktop.h"
 #include "windows/image.h"
 #include "windows/methods.h"
+#include "windows/wine_boot.h"
 
 static int describe(const struct family *family, DWORD pid, json_t **result, struct sbx_error *err)
 {
@@ -43,6 +44,7 @@ int guest_launch(struct sbx_call *call, const json_t *params, json_t **result,
         output_release(outputs[1]);
         return -1;
     }
+    join_desktop();
     if (describe(family, family_root(family), result, err) < 0)
         return -1;
     sbx_json_set_text(*result, "program", command.program);

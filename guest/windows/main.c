@@ -24,6 +24,16 @@ static int set_variables(json_t *variables, struct sbx_error *err)
     return 0;
 }
 
+/* A backend that knows its size spares the first program the wait for join_desktop(). */
+static json_t *describe_screen(const json_t *params)
+{
+    if (json_object_get(params, "screen"))
+        return json_deep_copy(json_object_get(params, "screen"));
+    join_desktop();
+    return json_pack("{s:i, s:i}", "width", GetSystemMetrics(SM_CXSCREEN), "height",
+                     GetSystemMetrics(SM_CYSCREEN));
+}
+
 static int guest_hello(struct sbx_call *call, const json_t *params, json_t **result,
                        struct sbx_error *err)
 {
@@ -33,16 +43,10 @@ static int guest_hello(struct sbx_call *call, const json_t *params, json_t **res
     if (folder && (sbx_make_folders(folder, NULL) < 0 || !SetCurrentDirectoryW(wide)))
         return sbx_fail(err, SBX_INVALID_REQUEST, "the working folder cannot be %s", folder);
     if (use_proxy(json_object_get(params, "proxy"), err) < 0 ||
-        set_variables(json_object_get(params, "env"), err) < 0)
+        set_variables(json_object_get(params, "env"), err) < 0 || start_desktop(err) < 0)
         return -1;
-    start_desktop();
-    int64_t processors = sbx_json_int(params, "processors", 0);
-    if (processors && release_processors((uint64_t)processors, err) < 0)
-        return -1;
-    return sbx_json_give(json_pack("{s:s, s:b, s:{s:i, s:i}}", "version", SBX_VERSION, "powershell",
-                                   has_real_powershell(), "screen", "width",
-                                   GetSystemMetrics(SM_CXSCREEN), "height",
-                                   GetSystemMetrics(SM_CYSCREEN)),
+    return sbx_json_give(json_pack("{s:s, s:b, s:o}", "version", SBX_VERSION, "powershell",
+                                   has_real_powershell(), "screen", describe_screen(params)),
                          result, err);
 }
 
@@ -86,6 +90,9 @@ static const struct {
 static int dispatch(void *context, struct sbx_call *call, json_t **result, struct sbx_error *err)
 {
     (void)context;
+    static const char *const before_desktop[] = {"hello", "events", "push", "launch", NULL};
+    if (!sbx_matches_one_of(sbx_call_method(call), before_desktop))
+        join_desktop();
     for (size_t i = 0; i < SBX_COUNT(methods); i++)
         if (sbx_equal(methods[i].name, sbx_call_method(call)))
             return methods[i].run(call, sbx_call_params(call), result, err);

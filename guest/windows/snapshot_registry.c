@@ -4,6 +4,7 @@
 #include "base/fs.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "windows/registry_key.h"
 #include "windows/snapshot.h"
 #include "wire/wine_registry.h"
 
@@ -22,12 +23,6 @@ struct reading {
     wchar_t value_name[LONGEST_VALUE_NAME];
     struct sbx_buf data;
 };
-
-static void close_key(HKEY *key)
-{
-    if (*key)
-        RegCloseKey(*key);
-}
 
 static HKEY open_key(HKEY parent, const wchar_t *name, DWORD options)
 {
@@ -76,10 +71,9 @@ static int add_contents(struct reading *reading, HKEY key, size_t depth)
         size_t path_size = walk_enter(walk, name);
         if (!walk_is_among(walk, "skip")) {
             bool follows = sbx_matches_one_of(sbx_buf_text(&walk->path), followed_links);
-            SBX_AUTO(close_key)
-            HKEY child = depth < SBX_SNAPSHOT_DEEPEST
-                             ? open_key(key, letters, follows ? 0 : REG_OPTION_OPEN_LINK)
-                             : NULL;
+            AUTO_KEY HKEY child = depth < SBX_SNAPSHOT_DEEPEST
+                                      ? open_key(key, letters, follows ? 0 : REG_OPTION_OPEN_LINK)
+                                      : NULL;
             sbx_buf_add_named_entry(&walk->entries,
                                     (struct sbx_entry){SBX_ENTRY_KEY, !child, depth}, name);
             status = child ? add_contents(reading, child, depth + 1) : 0;
@@ -107,7 +101,7 @@ static bool add_saved_contents(struct walk *walk, HKEY key, size_t depth)
 static int add_hive(struct reading *reading, const wchar_t *hive, HKEY root, const wchar_t *subkey)
 {
     struct walk *walk = reading->walk;
-    SBX_AUTO(close_key) HKEY key = open_key(root, subkey, 0);
+    AUTO_KEY HKEY key = open_key(root, subkey, 0);
     const wchar_t *const parts[] = {hive, subkey};
     size_t depth = 0;
     for (; depth < SBX_COUNT(parts) && *parts[depth]; depth++) {

@@ -1,10 +1,11 @@
-/* The part of Wine's boot that is left to its first program. */
+/* The part of Wine's boot that is left to its first program. On Windows, neither does anything. */
 #pragma once
 
 #include "base/error.h"
 
-/* Wine starts it on first use. Left to the first app, its process would count as the app's. */
-void start_desktop(void);
+/* Wine starts it on first use. Left to the first app, its process would count as the app's. Returns
+ * once a program can be started, with the desktop still being drawn. */
+int start_desktop(struct sbx_error *err);
 
-/* Lets every process use the processors in the mask, after a boot on one of them. */
-int release_processors(uint64_t mask, struct sbx_error *err);
+/* Returns when that is done, and this process is connected to it. */
+void join_desktop(void);

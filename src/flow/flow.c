@@ -5,6 +5,7 @@
 #include "flow/share.h"
 #include "report/controls.h"
 #include "report/report.h"
+#include "sandbox/pool.h"
 #include "sandbox/state.h"
 #include "wire/activity.h"
 
@@ -19,6 +20,7 @@ struct sbx_flow sbx_flow_new(const struct sbx_context *context, const json_t *op
 
 void sbx_flow_free(struct sbx_flow *flow)
 {
+    sbx_replace_spare(flow->context, flow->session);
     sbx_session_close(&flow->session);
     json_decref(flow->result);
     json_decref(flow->known_problems);
@@ -43,8 +45,10 @@ int sbx_flow_boot(struct sbx_flow *flow, const char *name, const char *subject, 
     json_object_set(flow->result, "from", json_object_get(plan, "from"));
     sbx_step(&flow->timeline, "boot %s%s", checkpoint ? "from checkpoint " : "a clean machine",
              checkpoint ? checkpoint : "");
-    if (sbx_session_start(flow->context, plan, &flow->session, err) < 0)
+    if (sbx_session_take(flow->context, plan, &flow->session, err) < 0)
         return -1;
+    if (!flow->holds_next_spare)
+        sbx_replace_spare(flow->context, flow->session);
     flow->timeline.session = flow->session;
     static const char *const facts[] = {"sandbox", "backend",    "system",
                                         "network", "unenforced", "notes"};

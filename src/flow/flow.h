@@ -10,6 +10,7 @@ struct sbx_flow {
     json_t *result;
     struct sbx_timeline timeline;
     json_t *known_problems;
+    bool holds_next_spare; /* until it calls sbx_replace_spare(), or is freed */
 };
 
 /* Starts the flow's clock. */

@@ -10,6 +10,7 @@
 #include "flow/setup.h"
 #include "flow/watch.h"
 #include "report/report.h"
+#include "sandbox/pool.h"
 
 struct run {
     struct sbx_flow flow;
@@ -49,6 +50,8 @@ static int boot(struct run *run, struct sbx_error *err)
                              run->test ? run->test->name : NULL, "provisioned", "process",
                              "running", false, "exit_code", "stdout", "", "stderr", "", "processes",
                              "windows", "crashes", "missing");
+    /* The next spare's boot would take the processors from an app that is starting. */
+    run->flow.holds_next_spare = !json_array_size(json_object_get(run->flow.options, "provision"));
     if (sbx_flow_boot(&run->flow, "run", run->seen.name, keys, err) < 0)
         return -1;
     run->seen.backend = run->flow.session->backend;
@@ -109,19 +112,26 @@ static int run_test(struct run *run, struct sbx_error *err)
     return sbx_check_responsive(&run->watch, err);
 }
 
+static int await_start(struct run *run, struct sbx_error *err)
+{
+    if (!run->seen.console && sbx_await_window(&run->watch, err) < 0)
+        return -1;
+    if (run->seen.console || run->test || run->seen.wait) /* or the run is all but over */
+        sbx_replace_spare(run->flow.context, run->flow.session);
+    return 0;
+}
+
 static int observe(struct run *run, struct sbx_error *err)
 {
     struct sbx_watch *watch = &run->watch;
-    if (!run->test && run->seen.console)
-        return sbx_await_exit(watch, err);
+    run->seen.test = run->test ? run->test->name : NULL;
+    if (await_start(run, err) < 0)
+        return -1;
     if (!run->test)
-        return sbx_await_window(watch, err) < 0 ? -1 : sbx_await_survival(watch, err);
+        return run->seen.console ? sbx_await_exit(watch, err) : sbx_await_survival(watch, err);
 
-    run->seen.test = run->test->name;
-    int status = !run->seen.console                            ? sbx_await_window(watch, err)
-                 : sbx_json_bool(run->flow.options, "console") ? sbx_await_exit(watch, err)
-                                                               : sbx_await_either(watch, err);
-    if (status < 0)
+    bool is_to_exit = sbx_json_bool(run->flow.options, "console");
+    if (run->seen.console && (is_to_exit ? sbx_await_exit : sbx_await_either)(watch, err) < 0)
         return -1;
     if (!sbx_watch_saw_trouble(watch) && (run->seen.console || run->seen.showed_window))
         return run_test(run, err);

@@ -157,6 +157,8 @@ static int greet_guest(struct sbx_supervisor *self, struct sbx_stream *channel,
     SBX_AUTO_JSON json_t *params =
         json_pack("{s:s?}", "workdir", sbx_json_string(self->request, "workdir"));
     json_object_update(params, self->machine->greeting);
+    if (self->is_spare) /* it has the time to look for itself, which finishes its desktop */
+        json_object_del(params, "screen");
     if (self->spec.policy && !self->backend->takes_policy) { /* or its greeting has them */
         json_t *variables = json_deep_copy(json_object_get(self->spec.policy, "env"));
         json_object_update(variables, json_object_get(self->spec.policy, "secrets"));

@@ -87,14 +87,14 @@ struct sbx_session *sbx_claim_spare(const struct sbx_context *context, const jso
         if (json_equal(json_object_get(record, "pool"), settings) &&
             sbx_session_open(context, sbx_json_text(record, "sandbox"), &session, &ignored) == 0 &&
             claim(context, session, plan) == 0) {
-            add_to_pool(context, plan, NULL, &ignored);
+            session->is_from_pool = true;
             return SBX_TAKE(session);
         }
     }
     return NULL;
 }
 
-void sbx_prepare_spare(const struct sbx_context *context, const json_t *plan)
+static void prepare_own(const struct sbx_context *context, const json_t *plan)
 {
     struct sbx_spare *spare = context->spare;
     const struct sbx_backend *backend = NULL;
@@ -110,6 +110,15 @@ void sbx_prepare_spare(const struct sbx_context *context, const json_t *plan)
     json_decref(spare->settings);
     spare->settings = SBX_TAKE(settings);
     boot_spare(context, plan, false, &spare->session, &(struct sbx_error){0});
+}
+
+void sbx_replace_spare(const struct sbx_context *context, struct sbx_session *session)
+{
+    SBX_AUTO_JSON json_t *plan = session ? SBX_TAKE(session->spare_plan) : NULL;
+    if (plan && session->is_from_pool)
+        add_to_pool(context, plan, NULL, &(struct sbx_error){0});
+    if (plan)
+        prepare_own(context, plan);
 }
 
 void sbx_spare_release(struct sbx_spare *spare)

@@ -18,8 +18,9 @@ void sbx_spare_release(struct sbx_spare *spare);
 
 /* An owned session on a spare that was booted with the plan's settings, or NULL. */
 struct sbx_session *sbx_claim_spare(const struct sbx_context *context, const json_t *plan);
-/* Starts booting the context's own next spare, if it keeps one. */
-void sbx_prepare_spare(const struct sbx_context *context, const json_t *plan);
+/* Starts booting what sbx_session_take() left due: the pool's replacement, and the context's own
+ * next spare if it keeps one. Accepts NULL, and a second call. */
+void sbx_replace_spare(const struct sbx_context *context, struct sbx_session *session);
 
 /* Leaves `size` spares in the pool, all with the plan's settings and ready, and gives their ids.
  * With a size of 0 the plan may be NULL. */

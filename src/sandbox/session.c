@@ -167,8 +167,8 @@ int sbx_session_boot(const struct sbx_context *context, const json_t *plan,
     return 0;
 }
 
-int sbx_session_start(const struct sbx_context *context, const json_t *plan,
-                      struct sbx_session **out, struct sbx_error *err)
+int sbx_session_take(const struct sbx_context *context, const json_t *plan,
+                     struct sbx_session **out, struct sbx_error *err)
 {
     /* Spares are for this machine, and clean. */
     if (sbx_is_remote(context->config) || json_object_get(plan, "origin"))
@@ -176,8 +176,17 @@ int sbx_session_start(const struct sbx_context *context, const json_t *plan,
     struct sbx_session *session = sbx_claim_spare(context, plan);
     if (!session && sbx_session_boot(context, plan, &session, err) < 0)
         return -1;
-    sbx_prepare_spare(context, plan);
+    session->spare_plan = json_deep_copy(plan);
     *out = session;
+    return 0;
+}
+
+int sbx_session_start(const struct sbx_context *context, const json_t *plan,
+                      struct sbx_session **out, struct sbx_error *err)
+{
+    if (sbx_session_take(context, plan, out, err) < 0)
+        return -1;
+    sbx_replace_spare(context, *out);
     return 0;
 }
 
@@ -190,6 +199,7 @@ void sbx_session_close(struct sbx_session **variable)
         sbx_session_stop(session, "its client finished", NULL);
     sbx_peer_close(session->peer);
     json_decref(session->status);
+    json_decref(session->spare_plan);
     free(session->id);
     free(session->folder);
     free(session->out);

@@ -19,6 +19,8 @@ struct sbx_session {
     struct sbx_peer *peer;
     struct sbx_remote *server; /* NULL if the supervisor is on this machine */
     bool owned;                /* it ends when this is closed */
+    json_t *spare_plan;        /* of the spare that is to follow it, until that is started */
+    bool is_from_pool;
     bool is_fork; /* just made, and so not the one that a request without `sandbox` means */
 };
 
@@ -55,7 +57,10 @@ int sbx_session_boot(const struct sbx_context *context, const json_t *plan,
 /* Likewise on this machine, for a request that has its id and needs no admission. */
 int sbx_session_boot_as_is(const struct sbx_context *context, const json_t *request,
                            struct sbx_session **out, struct sbx_error *err);
-/* As sbx_session_boot(), but takes a spare if one matches. */
+/* As sbx_session_boot(), but takes a spare if one matches. sbx_replace_spare() must follow. */
+int sbx_session_take(const struct sbx_context *context, const json_t *plan,
+                     struct sbx_session **out, struct sbx_error *err);
+/* Both at once. */
 int sbx_session_start(const struct sbx_context *context, const json_t *plan,
                       struct sbx_session **out, struct sbx_error *err);
 /* `id` is a live sandbox's. */

@@ -41,6 +41,8 @@ enum {
 #define ADDITION_PATH "/proc/self/fd/23"
 #define READ_ONLY_PATH "/proc/self/fd/24"
 
+extern const char sbx_jail_font_settings[]; /* fonts.conf */
+
 static const struct {
     const char *path;
     const char *text;
@@ -50,6 +52,7 @@ static const struct {
     {SBX_INIT_ETC "/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"},
     {SBX_INIT_ETC "/resolv.conf", "nameserver 10.0.2.3\n"}, /* slirp4netns' forwarder */
     {SBX_INIT_ETC "/nsswitch.conf", "hosts: files dns\n"},
+    {SBX_INIT_ETC "/fonts/fonts.conf", sbx_jail_font_settings},
 };
 
 /* Not glibc's fork(), which takes locks that another thread may have held when we were cloned. */
@@ -125,7 +128,7 @@ static void mount_folders(const struct sbx_init_plan *plan)
         open_as(plan->layers.items[i], FIRST_LAYER_FD + (int)i);
     require(mount("sbx", "/tmp", "tmpfs", MS_NOSUID | MS_NODEV, "mode=755") == 0 &&
                 mkdir(SBX_JAIL_WRITABLE, 0755) == 0 && mkdir(SBX_JAIL_READ_ONLY, 0755) == 0 &&
-                mkdir(SBX_INIT_ETC, 0755) == 0,
+                mkdir(SBX_INIT_ETC, 0755) == 0 && mkdir(SBX_INIT_ETC "/fonts", 0755) == 0,
             "mount a tmpfs");
     if (plan->upper)
         mount_overlay(plan);

@@ -59,7 +59,6 @@ static const char *const shown[] = {
     "/lib32",
     "/lib64",
     "/etc/alternatives",
-    "/etc/fonts",
     "/etc/ld.so.cache",
     "/etc/localtime",
     "/etc/protocols",
@@ -69,7 +68,11 @@ static const char *const shown[] = {
     "/sys/devices/system/cpu",
 };
 
-static const char *const made_up[] = {"passwd", "group", "hosts", "resolv.conf", "nsswitch.conf"};
+static const char *const made_up[] = {"passwd",      "group",         "hosts",
+                                      "resolv.conf", "nsswitch.conf", "fonts"};
+
+/* fontconfig parses all of these, though none is in use. */
+static const char font_templates[] = "/usr/share/fontconfig";
 
 static bool maps_every_user(void)
 {
@@ -132,7 +135,9 @@ static int add_usual_root(struct sbx_names *argv, struct sbx_error *err)
             sbx_names_add_all(argv, (const char *[]){"--ro-bind", from, to, NULL}, err) < 0)
             return sbx_fail_memory(err);
     }
-    return 0;
+    return sbx_exists(font_templates)
+               ? sbx_names_add_all(argv, (const char *[]){"--tmpfs", font_templates, NULL}, err)
+               : 0;
 }
 
 int sbx_jail_find_bubblewrap(char **program, struct sbx_error *err)

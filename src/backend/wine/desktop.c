@@ -35,6 +35,11 @@ json_t *sbx_wine_desktop_command(const struct sbx_spec *spec, const char *loader
                      variables, "cwd", SBX_WINE_DRIVE_C);
 }
 
+json_t *sbx_wine_desktop_screen(void)
+{
+    return json_pack("{s:i, s:i}", "width", 1280, "height", 800);
+}
+
 /* The mutex is held, here and in the next. */
 static void on_traced(void *context, json_t *event)
 {

@@ -15,6 +15,8 @@
  * 3 a socket. */
 json_t *sbx_wine_desktop_command(const struct sbx_spec *spec, const char *loader,
                                  bool has_powershell);
+/* The size that this command and the base prefix give it, as {width, height}. */
+json_t *sbx_wine_desktop_screen(void);
 
 struct sbx_wine_desktop {
     int init; /* our end of that socket */

@@ -6,6 +6,7 @@
 
 #include "backend/jail/jail.h"
 #include "backend/wine/powershell.h"
+#include "backend/wine/shortcuts.h"
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/posix/fd.h"
@@ -17,6 +18,7 @@ enum {
     BUILD_TIMEOUT_MS = 15 * 60 * 1000,
     TICK_MS = 250,
     KEY_LENGTH = 16,
+    LARGEST_REGISTRY = 64 << 20,
     TRIMMING_VERSION = 1, /* raise it when remove_redistributables() or its table changes */
 };
 
@@ -26,18 +28,32 @@ void sbx_prefix_release(struct sbx_prefix *prefix)
 {
     sbx_file_unlock(&prefix->in_use);
     free(SBX_TAKE(prefix->path));
+    free(SBX_TAKE(prefix->name));
 }
 
-char *sbx_prefix_path(const struct sbx_wine *wine, const char *cache)
+static char *key_of(const char *inputs)
+{
+    uint64_t key = 0xCBF29CE484222325;
+    for (const char *c = inputs; c && *c; c++)
+        key = (key ^ (uint8_t)*c) * 0x100000001B3;
+    return inputs ? sbx_format("%016llx", (unsigned long long)key) : NULL;
+}
+
+char *sbx_prefix_name(const struct sbx_wine *wine)
 {
     /* Its files must belong to the jail's user and group, or writing to the overlay fails. */
     SBX_AUTO_FREE char *inputs =
         sbx_format("%llx %u %u %d %s", (unsigned long long)wine->fingerprint, sbx_jail_uid(),
                    sbx_jail_gid(), TRIMMING_VERSION, sbx_wine_recipe);
-    uint64_t key = 0xCBF29CE484222325;
-    for (const char *c = inputs; c && *c; c++)
-        key = (key ^ (uint8_t)*c) * 0x100000001B3;
-    return inputs ? sbx_format("%s/wine/%016llx", cache, (unsigned long long)key) : NULL;
+    return key_of(inputs);
+}
+
+char *sbx_prefix_path(const struct sbx_wine *wine, const char *cache)
+{
+    SBX_AUTO_FREE char *name = sbx_prefix_name(wine);
+    SBX_AUTO_FREE char *inputs = name ? sbx_format("%s %d", name, SBX_SHORTCUTS_VERSION) : NULL;
+    SBX_AUTO_FREE char *key = key_of(inputs);
+    return key ? sbx_format("%s/wine/%s", cache, key) : NULL;
 }
 
 struct sbx_sha256 sbx_prefix_recipe(void)
@@ -45,6 +61,19 @@ struct sbx_sha256 sbx_prefix_recipe(void)
     SBX_AUTO_BUF struct sbx_buf inputs = {0};
     sbx_buf_printf(&inputs, "%d %s", TRIMMING_VERSION, sbx_wine_recipe);
     return sbx_sha256(inputs.data, inputs.size);
+}
+
+/* Of two values with one name, Wine keeps the later. */
+static int add_to_registry(const char *prefix, const char *file, const struct sbx_buf *lines,
+                           struct sbx_error *err)
+{
+    SBX_AUTO_FREE char *path = sbx_path_join(prefix, file);
+    SBX_AUTO_STREAM struct sbx_stream *registry = NULL;
+    if (lines->failed)
+        return sbx_fail_memory(err);
+    if (sbx_file_open(path, SBX_OPEN_APPEND, &registry, err) < 0)
+        return -1;
+    return registry->write(registry, lines->data, lines->size, err);
 }
 
 static bool is_redistributable(const char *name)
@@ -75,13 +104,18 @@ static int remove_redistributables(const char *prefix, struct sbx_error *err)
                                (int)strcspn(name, "."), name);
         }
     }
-    SBX_AUTO_FREE char *path = sbx_path_join(prefix, "user.reg");
-    SBX_AUTO_STREAM struct sbx_stream *registry = NULL;
-    if (overrides.failed)
-        return sbx_fail_memory(err);
-    if (sbx_file_open(path, SBX_OPEN_APPEND, &registry, err) < 0)
+    return add_to_registry(prefix, "user.reg", &overrides, err);
+}
+
+static int add_shortcuts(const char *prefix, struct sbx_error *err)
+{
+    SBX_AUTO_FREE char *path = sbx_path_join(prefix, "system.reg");
+    SBX_AUTO_BUF struct sbx_buf registry = {0};
+    SBX_AUTO_BUF struct sbx_buf shortcuts = {0};
+    if (sbx_read_file(path, LARGEST_REGISTRY, &registry, err) < 0)
         return -1;
-    return registry->write(registry, overrides.data, overrides.size, err);
+    sbx_wine_add_shortcuts(sbx_buf_text(&registry), &shortcuts);
+    return add_to_registry(prefix, "system.reg", &shortcuts, err);
 }
 
 struct waiting {
@@ -110,8 +144,8 @@ static int build(const struct sbx_wine *wine, const struct sbx_boot *boot, const
     if (sbx_remove_tree(draft, err) == 0 && sbx_jail_make_folder(draft, err) == 0 &&
         sbx_jail_run(plan, sbx_deadline_in(BUILD_TIMEOUT_MS), report_progress, &waiting, err) ==
             0 &&
-        remove_redistributables(draft, err) == 0 && sbx_flush_to_disk(draft, err) == 0 &&
-        sbx_rename(draft, path, err) == 0)
+        remove_redistributables(draft, err) == 0 && add_shortcuts(draft, err) == 0 &&
+        sbx_flush_to_disk(draft, err) == 0 && sbx_rename(draft, path, err) == 0)
         return 0;
     sbx_remove_tree(draft, NULL);
     if (!*err->hint && err->code != SBX_CANCELLED)
@@ -145,6 +179,7 @@ static int read_version(struct sbx_prefix *prefix, struct sbx_error *err)
 int sbx_prefix_acquire(const struct sbx_wine *wine, const struct sbx_boot *boot,
                        struct sbx_prefix *prefix, struct sbx_error *err)
 {
+    prefix->name = sbx_prefix_name(wine);
     prefix->path = sbx_prefix_path(wine, boot->cache);
     SBX_AUTO_FREE char *parent = sbx_path_parent(prefix->path);
     if (sbx_make_folders(parent, err) < 0) {

@@ -1,5 +1,5 @@
 /* The base prefix: a clean Windows tree that every sandbox overlays. It lives in the cache, as
- * wine/KEY/, where the key changes with Wine, with our recipe and with the user. */
+ * wine/KEY/, where the key changes with its name and with its shortcuts. */
 #pragma once
 
 #include "backend/backend.h"
@@ -9,6 +9,7 @@
 
 /* Starts zeroed. */
 struct sbx_prefix {
+    char *name;
     char *path;
     char version[40];
     struct sbx_file_lock *in_use; /* keeps `sbx gc` away */
@@ -19,6 +20,9 @@ void sbx_prefix_release(struct sbx_prefix *prefix);
 /* Builds it if need be, or waits for whoever is building it. */
 int sbx_prefix_acquire(const struct sbx_wine *wine, const struct sbx_boot *boot,
                        struct sbx_prefix *prefix, struct sbx_error *err);
+/* Changes with Wine, with our recipe and with the user. Checkpoints lie on any prefix of this name,
+ * as each has a registry of its own. */
+char *sbx_prefix_name(const struct sbx_wine *wine);
 /* Where it is or will be. */
 char *sbx_prefix_path(const struct sbx_wine *wine, const char *cache);
 

@@ -19,13 +19,12 @@ static const char part[] = "prefix";
 char *sbx_wine_name_base(void)
 {
     struct sbx_wine wine;
-    SBX_AUTO_FREE char *path = sbx_wine_find(&wine, NULL) == 0 ? sbx_prefix_path(&wine, "") : NULL;
-    return path ? sbx_copy(sbx_path_name(path)) : NULL;
+    return sbx_wine_find(&wine, NULL) == 0 ? sbx_prefix_name(&wine) : NULL;
 }
 
 static int check_base(const char *base, const struct sbx_prefix *prefix, struct sbx_error *err)
 {
-    if (sbx_equal(base, sbx_path_name(prefix->path)))
+    if (sbx_equal(base, prefix->name))
         return 0;
     sbx_fail(err, SBX_CONFLICT, "Wine has been updated, and these files lie on its former base");
     return sbx_hint(err, "start a new sandbox");

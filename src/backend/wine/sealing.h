@@ -3,7 +3,7 @@
 
 #include "backend/wine/prefix.h"
 
-/* The base prefix's key. One that is built again under the same key is as good. */
+/* sbx_prefix_name() for the Wine that is installed now. */
 char *sbx_wine_name_base(void);
 
 /* Those that the sandbox starts with. Fails if they were made on another base. */

@@ -12,10 +12,8 @@
 #include "backend/wine/doctor.h"
 #include "backend/wine/powershell.h"
 #include "backend/wine/prefix.h"
-#include "backend/wine/processors.h"
 #include "backend/wine/sealing.h"
 #include "backend/wine/stubs.h"
-#include "base/path.h"
 #include "base/posix/fd.h"
 #include "base/posix/tcp_table.h"
 #include "base/system.h"
@@ -97,11 +95,8 @@ static int start_jail(struct wine_machine *self, const struct sbx_wine *wine,
         return -1;
     SBX_AUTO_JSON json_t *command =
         sbx_wine_desktop_command(boot->spec, wine->loader, self->powershell.folder);
-    uint64_t processors = sbx_wine_processors();
-    if (processors) {
-        sbx_json_set_text(json_object_get(command, "env"), "SBX_BOOT_ON_ONE", "1");
-        sbx_json_set_int(self->machine.greeting, "processors", (int64_t)processors);
-    }
+    if (!boot->spec->origin) /* a checkpoint's registry may give it another size */
+        json_object_set_new(self->machine.greeting, "screen", sbx_wine_desktop_screen());
     SBX_AUTO_BUF struct sbx_buf arguments = {0};
     add_arguments(&arguments, command, self->powershell.folder);
     if (!command || arguments.failed)
@@ -210,7 +205,7 @@ static int wine_seal(const struct sbx_boot *boot, struct sbx_machine *machine, j
     SBX_AUTO_BUF struct sbx_buf words = {0};
     bool has_halted = sbx_wine_halt(self->desktop.init);
     wine_add_last_words(machine, &words);
-    sbx_json_set_text(origin, "base", sbx_path_name(self->prefix.path));
+    sbx_json_set_text(origin, "base", self->prefix.name);
     wine_destroy(boot->folder, machine);
     if (sbx_wine_seal(boot, origin, err) < 0)
         return -1;
