@@ -76,6 +76,9 @@ def proportional_megabytes(pid: int) -> float:
 
 
 def idle_memory(sbx: Sbx) -> Iterator[Figure]:
-    supervisors = [sbx("start")["supervisor_pid"] for _ in range(4)]
+    started = [sbx("start") for _ in range(4)]
+    for each in started:  # waits until its desktop is finished
+        sbx("windows", "--sandbox", each["sandbox"])
+    supervisors = [each["supervisor_pid"] for each in started]
     total = sum(proportional_megabytes(pid) for top in supervisors for pid in family_of(top))
     yield Figure("an idle sandbox, of four (PSS)", total / 4, "MB", 90)

@@ -10,7 +10,7 @@ declare -A groups=(
     [test]="clang clang-format clang-tidy libclang-rt-dev shellcheck python3-pytest python3-pil
             python3-yaml flake8 black mypy git curl openssl ca-certificates iproute2 xauth
             python3-pytest-xdist strace nsis time python3-pip pkgconf
-            python3-jsonschema systemd chromium zsh fish groff-base procps"
+            python3-jsonschema systemd chromium zsh fish groff-base procps tzdata"
     [cluster]="iptables socat procps"
     [fresh]="debootstrap git"
     [bench]="socat ripgrep"

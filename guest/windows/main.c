@@ -5,6 +5,7 @@
 #include "base/win32/win32.h"
 #include "common/journal.h"
 #include "windows/family.h"
+#include "windows/framebuffer.h"
 #include "windows/mailbox_mode.h"
 #include "windows/methods.h"
 #include "windows/proxy.h"
@@ -43,7 +44,8 @@ static int guest_hello(struct sbx_call *call, const json_t *params, json_t **res
     if (folder && (sbx_make_folders(folder, NULL) < 0 || !SetCurrentDirectoryW(wide)))
         return sbx_fail(err, SBX_INVALID_REQUEST, "the working folder cannot be %s", folder);
     if (use_proxy(json_object_get(params, "proxy"), err) < 0 ||
-        set_variables(json_object_get(params, "env"), err) < 0 || start_desktop(err) < 0)
+        set_variables(json_object_get(params, "env"), err) < 0 ||
+        framebuffer_open(json_object_get(params, "framebuffer"), err) < 0 || start_desktop(err) < 0)
         return -1;
     return sbx_json_give(json_pack("{s:s, s:b, s:o}", "version", SBX_VERSION, "powershell",
                                    has_real_powershell(), "screen", describe_screen(params)),

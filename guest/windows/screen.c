@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "windows/desktop.h"
+#include "windows/framebuffer.h"
 #include "windows/methods.h"
 #include "wire/pixels.h"
 
@@ -12,6 +13,11 @@ static int capture(RECT area, struct sbx_buf *encoded, struct sbx_error *err)
 {
     int width = area.right - area.left;
     int height = area.bottom - area.top;
+    const uint32_t *shown = framebuffer_pixels(area);
+    if (shown) {
+        sbx_pixels_encode(shown, width, height, encoded);
+        return encoded->failed ? sbx_fail_memory(err) : 0;
+    }
     BITMAPINFO format = {.bmiHeader = {sizeof format.bmiHeader, width, -height, 1, 32, BI_RGB}};
     void *pixels = NULL;
     HDC screen = GetDC(NULL);

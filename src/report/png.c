@@ -22,6 +22,7 @@ int sbx_png_encode(const struct sbx_image *image, struct sbx_buf *out, struct sb
     /* A desktop is mostly flat colour, which the fastest settings already pack well. */
     spng_set_option(encoder, SPNG_FILTER_CHOICE, SPNG_DISABLE_FILTERING);
     spng_set_option(encoder, SPNG_IMG_COMPRESSION_LEVEL, Z_BEST_SPEED);
+    spng_set_option(encoder, SPNG_IMG_MEM_LEVEL, 5); /* a small table is quick to slide */
     size_t size = (size_t)image->width * (size_t)image->height * 3;
     int failure = spng_encode_image(encoder, image->rgb, size, SPNG_FMT_PNG, SPNG_ENCODE_FINALIZE);
     spng_ctx_free(encoder);

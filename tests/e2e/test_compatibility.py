@@ -131,3 +131,9 @@ def test_a_servers_database(sbx, facts):
         log = sbx.json("log", "--sandbox", known["sandbox"], env=api.env)
         assert [action["command"] for action in log["actions"]] == ["echo hi"]
         assert api.exec(api.create(), "true")["exit_code"] == 0
+
+
+def test_wine_checkpoints_and_images_still_fit_the_base_prefix(sbx):
+    """Both are refused on another recipe. What only makes the boot quicker is a shortcut."""
+    released = "3c913f7fcb93bb5736a51011292c10273326678d16981d96591daf1a875e0070"
+    assert sbx.json("runtime", "prefix")["recipe"] == released

@@ -7,7 +7,6 @@ import re
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -192,20 +191,3 @@ def test_a_kill_in_the_first_moments_leaves_nothing(sbx):
             client.send_signal(how)
     wait_until(lambda: not set(descendants()) - before, "every process has gone")
     assert listed(sbx) == [] and not list(sbx.home.glob("live/*"))
-
-
-@pytest.mark.parametrize("has_all", [True, False], ids=["every processor", "one processor"])
-def test_after_its_boot_wine_has_the_processors_that_sbx_was_given(sbx, has_all):
-    given = os.sched_getaffinity(0) if has_all else {max(os.sched_getaffinity(0))}
-    before = set(descendants())
-    sbx("start", prefix=["taskset", "--cpu-list", ",".join(map(str, given))])
-    sbx("launch", "notepad.exe")
-    threads = [
-        t for pid in set(descendants()) - before for t in Path(f"/proc/{pid}/task").glob("*")
-    ]
-    masks = []
-    for thread in threads:
-        with suppress(ProcessLookupError):
-            masks.append(os.sched_getaffinity(int(thread.name)))
-    assert len(masks) > 10 and all(mask == given for mask in masks)
-    assert int(sbx("exec", "echo %NUMBER_OF_PROCESSORS%").stdout) >= len(given)

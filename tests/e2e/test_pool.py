@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from apps import FAULTS
 from harness import HELLO, wait_until
 
 
@@ -46,6 +47,18 @@ def test_a_run_takes_a_spare_and_destroys_it(pool):
     result = pool.json("run", HELLO, "--wait", 0)
     assert (result["sandbox"], result["verdict"], result["clean_machine"]) == (spare, "pass", True)
     assert not (pool.home / "live" / spare).exists()
+    assert len(spares(pool)) == 1
+
+
+@pytest.mark.parametrize(
+    "words", [[HELLO, "--wait", "1m"], [FAULTS, "--args", "pump 60000"]], ids=["window", "console"]
+)
+def test_a_run_replaces_its_spare_without_waiting_for_its_own_end(pool, words):
+    (spare,) = pool.json("pool")["spares"]
+    with pool.spawn("run", *words) as run:
+        wait_until(lambda: set(spares(pool)) - {spare}, "the next spare boots")
+        assert run.poll() is None and (pool.home / "live" / spare).exists()
+        run.terminate()
 
 
 def test_a_spare_is_never_meant_listed_or_kept_as_a_run(pool):

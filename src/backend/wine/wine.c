@@ -85,6 +85,16 @@ static void add_arguments(struct sbx_buf *out, const json_t *command, bool has_p
     sbx_buf_add(out, &(const char *){NULL}, sizeof(const char *));
 }
 
+/* Not in a pod, whose /tmp may be on a disk. */
+static void share_framebuffer(json_t *command, json_t *greeting)
+{
+    sbx_json_append(command, "argv", json_string("-fbdir"));
+    sbx_json_append(command, "argv", json_string("/tmp"));
+    json_t *framebuffer = sbx_wine_desktop_screen();
+    sbx_json_set_text(framebuffer, "path", "\\\\?\\unix\\tmp\\Xvfb_screen0");
+    json_object_set_new(greeting, "framebuffer", framebuffer);
+}
+
 static int start_jail(struct wine_machine *self, const struct sbx_wine *wine,
                       const struct sbx_boot *boot, int channel, int init, struct sbx_error *err)
 {
@@ -95,6 +105,7 @@ static int start_jail(struct wine_machine *self, const struct sbx_wine *wine,
         return -1;
     SBX_AUTO_JSON json_t *command =
         sbx_wine_desktop_command(boot->spec, wine->loader, self->powershell.folder);
+    share_framebuffer(command, self->machine.greeting);
     if (!boot->spec->origin) /* a checkpoint's registry may give it another size */
         json_object_set_new(self->machine.greeting, "screen", sbx_wine_desktop_screen());
     SBX_AUTO_BUF struct sbx_buf arguments = {0};
