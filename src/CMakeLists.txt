@@ -81,7 +81,7 @@ else()
       target_link_options(front PRIVATE ${compact})
       set_target_properties(front PROPERTIES LINK_DEPENDS ${layout})
     endif()
-    # A static program must not call these, and this one becomes the whole before it would.
+    # A static program must not call these, and this one becomes or starts the whole before it would.
     foreach(name dlopen getaddrinfo getpwuid_r)
       target_link_options(front PRIVATE -Wl,--wrap=${name},--defsym=__wrap_${name}=abort)
     endforeach()

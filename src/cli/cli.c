@@ -152,14 +152,14 @@ int sbx_cli_main(const struct sbx_names *words)
     return invocation.op->render ? present_result(&invocation, result, &printer) : 0;
 }
 
-bool sbx_cli_exec_locally(const struct sbx_names *words, int *status)
+bool sbx_cli_run_locally(const struct sbx_names *words, int *status)
 {
     SBX_AUTO_INVOCATION struct sbx_invocation invocation = {0};
     SBX_AUTO_JSON json_t *result = NULL;
     SBX_AUTO(sbx_json_printer_free) struct sbx_json_printer printer = {0};
     SBX_AUTO_CONFIG struct sbx_config config = {0};
     struct sbx_error err;
-    if (!sbx_invocation_parse_exec(words, &invocation) || sbx_config_load(&config, &err) < 0 ||
+    if (!sbx_invocation_parse_command(words, &invocation) || sbx_config_load(&config, &err) < 0 ||
         sbx_is_remote(&config))
         return false;
     *status = perform(&invocation, &config, sbx_op_perform_locally, &printer, &result, &err) < 0

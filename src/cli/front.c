@@ -1,7 +1,7 @@
 /* bin/sbx on Linux. Loading the C library and relocating all of sbx's tables would take a sixth of
- * a short `sbx exec`, which agents run by the thousand. So this program is static and holds only a
- * local exec; for anything else it becomes the whole of sbx, which can ask the C library for names
- * of hosts and users. */
+ * a short `sbx exec` or `sbx job`, which agents run by the thousand. So this program is static and
+ * holds only those two, for this machine; for anything else it becomes the whole of sbx, which can
+ * ask the C library for names of hosts and users. */
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -37,8 +37,8 @@ int main(int argc, char **argv)
     SBX_AUTO_NAMES struct sbx_names words = {0};
     int status = 0;
     SBX_AUTO_FREE char *home = sbx_environment("HOME");
-    bool has_run = argc > 1 && sbx_equal(argv[1], "exec") && home &&
+    bool has_run = argc > 1 && (sbx_equal(argv[1], "exec") || sbx_equal(argv[1], "job")) && home &&
                    sbx_process_init(argc, argv, &words, NULL) == 0 &&
-                   sbx_cli_exec_locally(&words, &status);
+                   sbx_cli_run_locally(&words, &status);
     return has_run ? status : become_whole(argc ? argv : (char *[]){NULL, NULL});
 }

@@ -6,6 +6,8 @@ SECTIONS
     .text.aside : {
         *libsbx_backend.a:(EXCLUDE_FILE(backend.c.o) .text*)
         *libsbx_workspace.a:(EXCLUDE_FILE(receive.c.o) .text*)
+        *libsbx_sandbox.a:(EXCLUDE_FILE(clearance.c.o context.c.o session.c.o state.c.o) .text*)
+        *libsbx_policy.a:risk*(.text*) *libsbx_policy.a:shell.c.o(.text*)
         *libsbx_net.a:(.text*) *libsbx_http.a:(.text*) *libllhttp.a:(.text*) *libyaml.a:(.text*)
         *libgcc*.a:(.text*)
 

@@ -98,13 +98,14 @@ int sbx_invocation_parse(const struct sbx_names *words, struct sbx_invocation *i
     return 0;
 }
 
-bool sbx_invocation_parse_exec(const struct sbx_names *words, struct sbx_invocation *invocation)
+bool sbx_invocation_parse_command(const struct sbx_names *words, struct sbx_invocation *invocation)
 {
     static const struct sbx_param *const flags[] = {&json_flag, NULL};
     struct sbx_error err;
-    *invocation = (struct sbx_invocation){&sbx_op_exec, .given = json_object()};
-    return sbx_parse_argv(&sbx_op_exec, flags, words->items + 2, words->count - 2,
-                          invocation->given, &err) == 0 &&
+    const struct sbx_op *op = sbx_equal(words->items[1], "job") ? &sbx_op_job : &sbx_op_exec;
+    *invocation = (struct sbx_invocation){op, .given = json_object()};
+    return sbx_parse_argv(op, flags, words->items + 2, words->count - 2, invocation->given, &err) ==
+               0 &&
            !json_object_get(invocation->given, sbx_param_no_wait.name) &&
            take_switch(invocation->given, "json", &invocation->json, &err) == 0;
 }

@@ -21,5 +21,6 @@ void sbx_invocation_free(struct sbx_invocation *invocation);
 /* `words` start with the program's name. Even on failure, `json` and `op` say how to complain. */
 int sbx_invocation_parse(const struct sbx_names *words, struct sbx_invocation *invocation,
                          struct sbx_error *err);
-/* Needs no other operation. False unless the words are a plain, well-formed `sbx exec`. */
-bool sbx_invocation_parse_exec(const struct sbx_names *words, struct sbx_invocation *invocation);
+/* Needs no other operation. For words that begin `sbx exec` or `sbx job`; false unless they are
+ * plain and well-formed. */
+bool sbx_invocation_parse_command(const struct sbx_names *words, struct sbx_invocation *invocation);

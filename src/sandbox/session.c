@@ -118,12 +118,20 @@ static int await_boot(const struct sbx_context *context, struct sbx_session *ses
     return -1;
 }
 
+/* A proxy does, for the sandbox or to fetch its image. A solo process may be one that cannot. */
+static bool may_look_up_names(const json_t *request)
+{
+    struct sbx_spec spec = sbx_spec_from_request(request);
+    return spec.network != SBX_NETWORK_OFF || sbx_json_bool(spec.traffic, "proxied") ||
+           json_object_get(spec.policy, "image");
+}
+
 static int start_supervisor(const json_t *request, struct sbx_stream **out, struct sbx_error *err)
 {
     bool debugs = sbx_json_int(request, "debug", 0);
-    return sbx_is_solo() ? sbx_solo_fork(SBX_SUPERVISOR_ARGUMENT, debugs, sbx_supervisor_main,
-                                         request, out, err)
-                         : sbx_spawn_self(SBX_SUPERVISOR_ARGUMENT, debugs, out, err);
+    if (!sbx_is_solo() || may_look_up_names(request))
+        return sbx_spawn_self(SBX_SUPERVISOR_ARGUMENT, debugs, out, err);
+    return sbx_solo_fork(SBX_SUPERVISOR_ARGUMENT, debugs, sbx_supervisor_main, request, out, err);
 }
 
 int sbx_session_boot_as_is(const struct sbx_context *context, const json_t *request,

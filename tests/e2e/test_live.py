@@ -176,14 +176,15 @@ def test_an_agent_can_do_it_all(sbx, connect):
     assert agent("list")["sandboxes"] == [] and not (project / "out").exists()
 
 
-def test_exec_does_the_same_whichever_program_of_the_installation_runs_it(sbx):
-    """bin/sbx runs a plain local exec itself, and hands all else to lib/sbx/sbx."""
+@pytest.mark.parametrize("word", ["exec", "job"])
+def test_a_command_does_the_same_whichever_program_of_the_installation_runs_it(sbx, project, word):
+    """bin/sbx runs a plain local exec or job itself, and hands all else to lib/sbx/sbx."""
     sbx("create")
     command = ["--", "sh", "-c", "cat; exit 3"]
-    assert sbx("exec", *command, stdin=b"itself", status=3).stdout == "itself"
-    assert sbx("exec", *command, stdin=b"no home", env={"HOME": None}, status=3).stdout == "no home"
-    assert "Run a command" in sbx("exec", "--help").stdout
-    assert "did you mean" in sbx("exec", "--timeuot", "1", *command, status=125).stderr
+    for env in {}, {"HOME": None}:
+        assert sbx(word, *command, stdin=b"text", env=env, cwd=project, status=3).stdout == "text"
+    assert f"Usage: sbx {word}" in sbx(word, "--help").stdout
+    assert "did you mean" in sbx(word, "--timeuot", "1", *command, status=125).stderr
 
     alone = sbx.folder / "alone/bin/sbx"
     alone.parent.mkdir(parents=True)
