@@ -1,6 +1,6 @@
 """Ten times the size must cost about ten times as much: bytes, files and controls.
 
-Those of bytes and files take seconds, and are timed once.
+Those of files take a minute, and are timed once.
 """
 
 import os
@@ -35,7 +35,8 @@ def large_app(sbx: Sbx) -> Iterator[Figure]:
     apps = [Path(shutil.copy(HELLO, sbx.folder / name)) for name in ("tenth.exe", "whole.exe")]
     for app, size in zip(apps, (BYTES // 10, BYTES)):
         os.truncate(app, size)
-    yield figure("inspect and copy a 2 GB app", *(run_without_boot(sbx, app) for app in apps))
+    samplers = [partial(run_without_boot, sbx, app) for app in apps]
+    yield figure("inspect and copy a 2 GB app", *medians(*samplers, rounds=min(ROUNDS, 3)))
 
 
 def many_files(sbx: Sbx) -> Iterator[Figure]:
@@ -65,5 +66,4 @@ def many_controls(sbx: Sbx) -> Iterator[Figure]:
     for words in ["tree"], ["click", "--name", "Item 1"]:
         commands = [partial(sbx, "ui", *words, "--sandbox", each) for each in sandboxes]
         samplers = [partial(milliseconds, command) for command in commands]
-        times = medians(*samplers, rounds=min(ROUNDS, 3))
-        yield figure(f"sbx ui {words[0]}, 5,000 controls", *times)
+        yield figure(f"sbx ui {words[0]}, 5,000 controls", *medians(*samplers))
