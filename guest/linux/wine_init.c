@@ -7,7 +7,9 @@
  * Descriptor 3 is a socket to the supervisor. The X server writes a line to it when it is ready.
  * After that, each 32-bit number from the supervisor is logged once every death so far has been.
  * When the supervisor stops writing, everything is ended, and a byte says that the registry is
- * saved. */
+ * saved.
+ *
+ * With SBX_START_DESKTOP set, the first number also starts Wine's desktop, beside the guest. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -27,11 +29,19 @@
 
 #include "linux/kernel_text.h"
 
+#define EXPLORER "C:\\windows\\system32\\explorer.exe"
+
 enum {
     SUPERVISOR_FD = 3
 };
 
-static pid_t spawn(const char *const *argv, bool is_guest)
+enum role {
+    GUEST,
+    DESKTOP,
+    X_SERVER
+};
+
+static pid_t spawn(const char *const *argv, enum role role)
 {
     pid_t pid = fork();
     if (pid != 0)
@@ -41,12 +51,12 @@ static pid_t spawn(const char *const *argv, bool is_guest)
     sigprocmask(SIG_SETMASK, &none, NULL);
     /* Wine's loader lies just below a page that must be at 0x7ffe0000. A heap at a random place
      * behind it covers that page in one process of some thousands, which then cannot start. */
-    if (is_guest)
+    if (role != X_SERVER)
         personality(ADDR_NO_RANDOMIZE);
     /* Standard input and output are the guest's channel. */
-    if (is_guest ? close(SUPERVISOR_FD) == 0
-                 : dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) >= 0 &&
-                       dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)
+    if ((role == X_SERVER || close(SUPERVISOR_FD) == 0) &&
+        (role == GUEST || (dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) >= 0 &&
+                           dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)))
         execvp(argv[0], (char *const *)argv);
     perror(argv[0]);
     _exit(127);
@@ -149,8 +159,10 @@ int main(int argc, char **argv)
     sigprocmask(SIG_BLOCK, &child_signal, NULL);
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* in a pod, another process is the first */
     mkdir("/tmp/.X11-unix", 0700);
-    pid_t guest = spawn((const char *[]){argv[1], "C:\\sbx\\sbx-guest.exe", NULL}, true);
-    pid_t x_server = spawn((const char *const *)argv + 2, false);
+    bool owes_desktop = getenv("SBX_START_DESKTOP");
+    unsetenv("SBX_START_DESKTOP");
+    pid_t guest = spawn((const char *[]){argv[1], "C:\\sbx\\sbx-guest.exe", NULL}, GUEST);
+    pid_t x_server = spawn((const char *const *)argv + 2, X_SERVER);
     prctl(PR_SET_DUMPABLE, 0); /* so that nothing inside can trace us */
 
     struct pollfd watched[] = {{signalfd(-1, &child_signal, SFD_CLOEXEC), POLLIN},
@@ -160,6 +172,10 @@ int main(int argc, char **argv)
         if (poll(watched, 2, -1) < 0 ||
             (watched[0].revents && read(watched[0].fd, &signal_info, sizeof signal_info) < 0))
             continue;
+        if (owes_desktop && watched[1].revents) {
+            spawn((const char *[]){argv[1], EXPLORER, "/desktop", NULL}, DESKTOP);
+            owes_desktop = false;
+        }
         if (watched[1].revents && !answer_supervisor()) {
             halt();
             break;

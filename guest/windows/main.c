@@ -45,7 +45,8 @@ static int guest_hello(struct sbx_call *call, const json_t *params, json_t **res
         return sbx_fail(err, SBX_INVALID_REQUEST, "the working folder cannot be %s", folder);
     if (use_proxy(json_object_get(params, "proxy"), err) < 0 ||
         set_variables(json_object_get(params, "env"), err) < 0 ||
-        framebuffer_open(json_object_get(params, "framebuffer"), err) < 0 || start_desktop(err) < 0)
+        framebuffer_open(json_object_get(params, "framebuffer"), err) < 0 ||
+        start_desktop(sbx_json_bool(params, "desktop_under_way"), err) < 0)
         return -1;
     return sbx_json_give(json_pack("{s:s, s:b, s:o}", "version", SBX_VERSION, "powershell",
                                    has_real_powershell(), "screen", describe_screen(params)),

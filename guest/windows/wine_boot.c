@@ -2,12 +2,22 @@
 
 #include <stdatomic.h>
 #include <string.h>
+#include <wchar.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "base/win32/win32.h"
 #include "windows/wine_shortcuts.h"
 #include "wire/wine_shortcuts.h"
+
+/* After windows.h */
+#include <tlhelp32.h>
+
+enum {
+    DESKTOP_TIMEOUT_MS = 120000,
+    DESKTOP_RETRY_MS = 2
+};
 
 void join_desktop(void)
 {
@@ -57,24 +67,41 @@ static int start_services(bool has_shortcuts, struct sbx_error *err)
     return 0;
 }
 
-int start_desktop(struct sbx_error *err)
+static HANDLE find_explorer(void)
+{
+    SBX_AUTO_HANDLE HANDLE list = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
+    PROCESSENTRY32W entry = {.dwSize = sizeof entry};
+    for (BOOL more = Process32FirstW(list, &entry); more; more = Process32NextW(list, &entry))
+        if (wcscmp(entry.szExeFile, L"explorer.exe") == 0)
+            return OpenProcess(SYNCHRONIZE | PROCESS_QUERY_INFORMATION, FALSE, entry.th32ProcessID);
+    return NULL;
+}
+
+/* Until it has made the desktop's window, a program that wants one would start a second. */
+static int await_explorer(struct sbx_error *err)
+{
+    for (int64_t deadline = sbx_deadline_in(DESKTOP_TIMEOUT_MS); sbx_now() < deadline;
+         sbx_sleep(DESKTOP_RETRY_MS)) {
+        SBX_AUTO_HANDLE HANDLE explorer = find_explorer();
+        if (explorer && WaitForInputIdle(explorer, sbx_timeout_until(deadline)) == 0)
+            return 0;
+    }
+    return sbx_fail(err, SBX_INTERNAL, "timed out waiting for Wine's desktop");
+}
+
+int start_desktop(bool is_under_way, struct sbx_error *err)
 {
     static atomic_flag started = ATOMIC_FLAG_INIT;
     if (atomic_flag_test_and_set(&started) || !sbx_version_of_wine())
         return 0;
-    struct sbx_process_options options = {"C:\\windows\\system32\\explorer.exe",
-                                          "\"C:\\windows\\system32\\explorer.exe\" /desktop",
-                                          "C:\\windows\\system32"};
-    PROCESS_INFORMATION created;
-    if (!sbx_create_process(&options, &created))
-        return sbx_fail_os(err, "start Wine's desktop");
-    SBX_AUTO_HANDLE HANDLE explorer = created.hProcess;
-    CloseHandle(created.hThread);
     bool has_shortcuts = has_wine_shortcuts();
+    if (!is_under_way && sbx_thread_start(join_desktop_early, NULL, NULL, err) < 0)
+        return -1;
     if (start_services(has_shortcuts, err) < 0)
         return -1;
-    WaitForInputIdle(explorer, INFINITE);
-    if (has_shortcuts && remove_wine_shortcuts(err) < 0)
+    if (!is_under_way)
+        join_desktop();
+    else if (await_explorer(err) < 0 || sbx_thread_start(join_desktop_early, NULL, NULL, err) < 0)
         return -1;
-    return sbx_thread_start(join_desktop_early, NULL, NULL, err);
+    return has_shortcuts ? remove_wine_shortcuts(err) : 0;
 }

@@ -103,8 +103,6 @@ struct sbx_backend {
     /* Sets going what takes longest and needs only the spec, before the sandbox has a folder. It
      * ends with this process if `start` never follows. On failure, `start` does it all. */
     void (*head_start)(const struct sbx_spec *spec, struct sbx_machine **machine);
-    /* The guest has answered its greeting, and has not yet been asked to do anything. */
-    int (*finish_boot)(struct sbx_machine *machine, struct sbx_error *err);
     /* Brings a sandbox that has been in use up to date with the host. From any thread. */
     int (*before_command)(struct sbx_machine *machine, struct sbx_error *err);
     /* Likewise when that command has ended, before its caller knows. */

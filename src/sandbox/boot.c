@@ -215,10 +215,8 @@ static int start_machine(struct sbx_supervisor *self, struct sbx_call *call, str
     snprintf(self->address, sizeof self->address, "%s", machine->address ? machine->address : "");
     self->machine_facts = json_deep_copy(machine->facts);
     sbx_debug(SBX_DEBUG_INFO, "the machine has started");
-    if (greet_guest(self, channel, err) < 0 ||
-        (self->backend->finish_boot && self->backend->finish_boot(machine, err) < 0) ||
-        leave_queue(self, err) < 0 || sbx_supervisor_resume_cargo(self, err) < 0 ||
-        sbx_supervisor_record_firewall(self, err) < 0)
+    if (greet_guest(self, channel, err) < 0 || leave_queue(self, err) < 0 ||
+        sbx_supervisor_resume_cargo(self, err) < 0 || sbx_supervisor_record_firewall(self, err) < 0)
         return -1;
     sbx_debug(SBX_DEBUG_INFO, "the guest has answered");
     return sbx_audit_add(&self->audit, "started",

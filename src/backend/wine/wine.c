@@ -95,6 +95,15 @@ static void share_framebuffer(json_t *command, json_t *greeting)
     json_object_set_new(greeting, "framebuffer", framebuffer);
 }
 
+/* Not from a checkpoint, whose desktop may have another size, and icons that start programs with
+ * the variables that only the guest has. */
+static void start_desktop_early(json_t *command, json_t *greeting)
+{
+    sbx_json_set_text(json_object_get(command, "env"), "SBX_START_DESKTOP", "1");
+    sbx_json_set_bool(greeting, "desktop_under_way", true);
+    json_object_set_new(greeting, "screen", sbx_wine_desktop_screen());
+}
+
 static int start_jail(struct wine_machine *self, const struct sbx_wine *wine,
                       const struct sbx_boot *boot, int channel, int init, struct sbx_error *err)
 {
@@ -106,8 +115,8 @@ static int start_jail(struct wine_machine *self, const struct sbx_wine *wine,
     SBX_AUTO_JSON json_t *command =
         sbx_wine_desktop_command(boot->spec, wine->loader, self->powershell.folder);
     share_framebuffer(command, self->machine.greeting);
-    if (!boot->spec->origin) /* a checkpoint's registry may give it another size */
-        json_object_set_new(self->machine.greeting, "screen", sbx_wine_desktop_screen());
+    if (!boot->spec->origin)
+        start_desktop_early(command, self->machine.greeting);
     SBX_AUTO_BUF struct sbx_buf arguments = {0};
     add_arguments(&arguments, command, self->powershell.folder);
     if (!command || arguments.failed)
@@ -165,16 +174,13 @@ static int wine_start(const struct sbx_boot *boot, struct sbx_machine **machine,
 
     if (sbx_jail_network_start(&self->jail, boot, &self->machine, &self->network, err) < 0)
         return -1;
-    if (sbx_wine_desktop_await_display(&self->desktop, err) < 0) {
+    /* Catching up tells the init that the display is there. */
+    if (sbx_wine_desktop_await_display(&self->desktop, err) < 0 ||
+        sbx_wine_desktop_catch_up(&self->desktop, err) < 0) {
         const char *remedy = sbx_jail_remedy_for(err->message);
         return sbx_hint(err, "%s", remedy ? remedy : "run `sbx doctor`");
     }
     return sbx_stream_from_fd(sbx_take_fd(&ours), channel, err);
-}
-
-static int wine_finish_boot(struct sbx_machine *machine, struct sbx_error *err)
-{
-    return sbx_wine_desktop_catch_up(&((struct wine_machine *)machine)->desktop, err);
 }
 
 static int wine_dial(struct sbx_machine *machine, int port, struct sbx_stream **out,
@@ -238,7 +244,6 @@ const struct sbx_backend sbx_backend_wine = {
     .probe = wine_probe,
     .start = wine_start,
     .destroy = wine_destroy,
-    .finish_boot = wine_finish_boot,
     .add_problems = wine_add_problems,
     .add_activity = wine_add_activity,
     .dial = wine_dial,
