@@ -179,7 +179,6 @@ def test_an_agent_can_do_it_all(sbx, connect):
 @pytest.mark.parametrize("word", ["exec", "job"])
 def test_a_command_does_the_same_whichever_program_of_the_installation_runs_it(sbx, project, word):
     """bin/sbx runs a plain local exec or job itself, and hands all else to lib/sbx/sbx."""
-    sbx("create")
     command = ["--", "sh", "-c", "cat; exit 3"]
     for env in {}, {"HOME": None}:
         assert sbx(word, *command, stdin=b"text", env=env, cwd=project, status=3).stdout == "text"
