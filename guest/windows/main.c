@@ -25,11 +25,15 @@ static int set_variables(json_t *variables, struct sbx_error *err)
     return 0;
 }
 
-/* A backend that knows its size spares the first program the wait for join_desktop(). */
+/* A backend that knows its size spares the first program the wait for join_desktop(), and so the
+ * later greetings too, which only ask whether we answer. */
 static json_t *describe_screen(const json_t *params)
 {
+    static json_t *announced;
     if (json_object_get(params, "screen"))
-        return json_deep_copy(json_object_get(params, "screen"));
+        announced = json_deep_copy(json_object_get(params, "screen"));
+    if (announced)
+        return json_deep_copy(announced);
     join_desktop();
     return json_pack("{s:i, s:i}", "width", GetSystemMetrics(SM_CXSCREEN), "height",
                      GetSystemMetrics(SM_CYSCREEN));

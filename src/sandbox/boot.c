@@ -137,6 +137,7 @@ static int register_sandbox(struct sbx_supervisor *self, struct sbx_error *err)
     sbx_lock(&self->mutex);
     self->record = record;
     self->on_offer = self->is_spare = sbx_json_bool(request, "spare");
+    self->is_held = sbx_json_bool(request, "held");
     sbx_unlock(&self->mutex);
 
     SBX_AUTO_FREE char *run = sbx_run_folder(self->home, self->id);
@@ -257,9 +258,14 @@ static int end_boot(struct sbx_supervisor *self, int status, struct sbx_error *e
     return status;
 }
 
-static void boot_unattended(void *self)
+static void boot_unattended(void *pointer)
 {
+    struct sbx_supervisor *self = pointer;
     struct sbx_error err;
+    sbx_lock(&self->mutex);
+    while (self->is_held && !*self->reason)
+        sbx_wait(&self->changed, &self->mutex, SBX_NEVER);
+    sbx_unlock(&self->mutex);
     if (end_boot(self, sbx_supervisor_start_machine(self, NULL, &err), &err) < 0)
         sbx_supervisor_end(self, "%s", err.message);
 }

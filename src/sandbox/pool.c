@@ -21,7 +21,7 @@ static json_t *settings_of(const json_t *plan)
     return settings;
 }
 
-/* Returns once it is registered; it boots by itself. */
+/* Returns once it is registered. It boots by itself: the pool's, when the session is closed. */
 static int boot_spare(const struct sbx_context *context, const json_t *plan, bool for_pool,
                       struct sbx_session **out, struct sbx_error *err)
 {
@@ -30,6 +30,7 @@ static int boot_spare(const struct sbx_context *context, const json_t *plan, boo
     json_object_del(request, "ttl_ms");
     json_object_del(request, "debug");
     sbx_json_set_bool(request, "spare", true);
+    sbx_json_set_bool(request, "held", for_pool);
     if (for_pool)
         json_object_set_new(request, "pool", settings_of(plan));
     if (sbx_json_int(plan, "idle_ms", 0) == 0) /* "never" is for sandboxes that someone asked for */
@@ -38,11 +39,17 @@ static int boot_spare(const struct sbx_context *context, const json_t *plan, boo
     return sbx_session_boot(&detached, request, out, err);
 }
 
+static int enter_pool(const struct sbx_context *context, const json_t *plan,
+                      struct sbx_session **out, struct sbx_error *err)
+{
+    return boot_spare(context, plan, true, out, err) < 0 ? -1 : sbx_session_keep(*out, err);
+}
+
 static int add_to_pool(const struct sbx_context *context, const json_t *plan, json_t *ids,
                        struct sbx_error *err)
 {
     SBX_AUTO_SESSION struct sbx_session *session = NULL;
-    if (boot_spare(context, plan, true, &session, err) < 0 || sbx_session_keep(session, err) < 0)
+    if (enter_pool(context, plan, &session, err) < 0)
         return -1;
     json_array_append_new(ids, json_string(session->id));
     return 0;
@@ -87,7 +94,7 @@ struct sbx_session *sbx_claim_spare(const struct sbx_context *context, const jso
         if (json_equal(json_object_get(record, "pool"), settings) &&
             sbx_session_open(context, sbx_json_text(record, "sandbox"), &session, &ignored) == 0 &&
             claim(context, session, plan) == 0) {
-            session->is_from_pool = true;
+            enter_pool(context, plan, &session->replacement, &ignored);
             return SBX_TAKE(session);
         }
     }
@@ -114,9 +121,10 @@ static void prepare_own(const struct sbx_context *context, const json_t *plan)
 
 void sbx_replace_spare(const struct sbx_context *context, struct sbx_session *session)
 {
-    SBX_AUTO_JSON json_t *plan = session ? SBX_TAKE(session->spare_plan) : NULL;
-    if (plan && session->is_from_pool)
-        add_to_pool(context, plan, NULL, &(struct sbx_error){0});
+    if (!session)
+        return;
+    sbx_session_close(&session->replacement);
+    SBX_AUTO_JSON json_t *plan = SBX_TAKE(session->spare_plan);
     if (plan)
         prepare_own(context, plan);
 }

@@ -2,7 +2,7 @@
  * so none is ever used twice. A spare ends when it has been idle, like any other.
  *
  * A long-lived client keeps a spare of its own, which ends with it. The pool's spares belong to
- * nobody, and whoever claims one boots its replacement. */
+ * nobody, and whoever claims one puts its replacement in. */
 #pragma once
 
 #include "sandbox/session.h"

@@ -208,6 +208,7 @@ void sbx_session_close(struct sbx_session **variable)
     sbx_peer_close(session->peer);
     json_decref(session->status);
     json_decref(session->spare_plan);
+    sbx_session_close(&session->replacement);
     free(session->id);
     free(session->folder);
     free(session->out);

@@ -17,10 +17,10 @@ struct sbx_session {
     int64_t approval_timeout; /* how long its gate may hold one; 0 if it has none */
     struct sbx_cancel *cancel;
     struct sbx_peer *peer;
-    struct sbx_remote *server; /* NULL if the supervisor is on this machine */
-    bool owned;                /* it ends when this is closed */
-    json_t *spare_plan;        /* of the spare that is to follow it, until that is started */
-    bool is_from_pool;
+    struct sbx_remote *server;       /* NULL if the supervisor is on this machine */
+    bool owned;                      /* it ends when this is closed */
+    json_t *spare_plan;              /* these two wait for sbx_replace_spare() */
+    struct sbx_session *replacement; /* in the pool already, but not yet booting */
     bool is_fork; /* just made, and so not the one that a request without `sandbox` means */
 };
 

@@ -4,11 +4,19 @@
 #include "sandbox/state.h"
 #include "sandbox/supervision.h"
 
+void sbx_supervisor_release_spare(struct sbx_supervisor *self)
+{
+    if (self->is_held)
+        sbx_wake_all(&self->changed);
+    self->is_held = false;
+}
+
 int sbx_supervisor_ready(struct sbx_supervisor *self, struct sbx_call *call, json_t **result,
                          struct sbx_error *err)
 {
     (void)call, (void)result;
     SBX_LOCKED(&self->mutex);
+    sbx_supervisor_release_spare(self);
     while (self->phase == SBX_BOOTING) /* the boot has deadlines of its own */
         sbx_wait(&self->changed, &self->mutex, SBX_NEVER);
     return self->phase == SBX_RUNNING && !*self->reason

@@ -55,6 +55,7 @@ struct sbx_supervisor {
     const void *owner; /* the client whose leaving ends the sandbox, or NULL */
     bool is_kept;      /* no flow is at work in it, so it can be idle */
     bool is_spare;
+    bool is_held;      /* a spare that boots once a client has left, or waits for it */
     bool on_offer;     /* a spare that may still be claimed */
     char reason[1024]; /* for the end; empty until one is wanted */
     int64_t expires;
@@ -89,6 +90,8 @@ int sbx_supervisor_accept_clients(struct sbx_supervisor *self, struct sbx_error 
 void sbx_supervisor_set_deadlines(struct sbx_supervisor *self, const json_t *plan);
 
 /* spare.c */
+/* Lets one that is held boot. The mutex is held. */
+void sbx_supervisor_release_spare(struct sbx_supervisor *self);
 sbx_supervisor_method sbx_supervisor_ready;
 sbx_supervisor_method sbx_supervisor_withdraw;
 int sbx_supervisor_claim(struct sbx_supervisor *self, const void *client, struct sbx_call *call,

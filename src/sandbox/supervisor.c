@@ -44,6 +44,7 @@ static void serve(void *pointer)
 
     sbx_lock(&self->mutex);
     bool orphaned = self->owner == client;
+    sbx_supervisor_release_spare(self);
     sbx_unlock(&self->mutex);
     if (orphaned)
         sbx_supervisor_end(self, "its client went away");

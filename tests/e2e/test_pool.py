@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from apps import FAULTS
+from apps import FAULTS, program
 from harness import HELLO, wait_until
 
 
@@ -50,15 +50,40 @@ def test_a_run_takes_a_spare_and_destroys_it(pool):
     assert len(spares(pool)) == 1
 
 
+def has_booted(sbx, spare):
+    log = sbx.home / "runs" / spare / "audit.jsonl"
+    return log.exists() and '"started"' in log.read_text()
+
+
 @pytest.mark.parametrize(
     "words", [[HELLO, "--wait", "1m"], [FAULTS, "--args", "pump 60000"]], ids=["window", "console"]
 )
-def test_a_run_replaces_its_spare_without_waiting_for_its_own_end(pool, words):
+def test_a_run_boots_the_next_spare_without_waiting_for_its_own_end(pool, words):
     (spare,) = pool.json("pool")["spares"]
     with pool.spawn("run", *words) as run:
-        wait_until(lambda: set(spares(pool)) - {spare}, "the next spare boots")
+        (following,) = wait_until(lambda: set(spares(pool)) - {spare}, "the next spare is there")
+        wait_until(lambda: has_booted(pool, following), "it has booted")
         assert run.poll() is None and (pool.home / "live" / spare).exists()
         run.terminate()
+
+
+@pytest.mark.parametrize("event", ["the run is killed", "it is wanted", "the pool is emptied"])
+def test_the_next_spare_waits_for_an_apps_window_but_is_in_the_pool(pool, event):
+    (spare,) = pool.json("pool")["spares"]
+    with pool.spawn("run", program("faultsw"), "--args", "pump 60000") as run:
+        log = pool.home / "runs" / spare / "audit.jsonl"
+        wait_until(lambda: '"launch"' in log.read_text(), "the app starts")
+        (following,) = spares(pool)
+        assert not has_booted(pool, following)
+        if event == "the run is killed":
+            run.kill()
+            wait_until(lambda: has_booted(pool, following), "the next spare has booted")
+        elif event == "it is wanted":
+            assert pool.json("start")["sandbox"] == following
+        else:
+            pool("pool", "--size", 0)
+        run.terminate()
+    assert len(spares(pool)) == (event != "the pool is emptied")
 
 
 def test_a_spare_is_never_meant_listed_or_kept_as_a_run(pool):

@@ -1,5 +1,5 @@
 /* A command line: words with NULs between them. They are only parsed, and bin/sbx's short cut for
- * an exec reads them as the whole of sbx does. */
+ * an exec or a job reads them as the whole of sbx does. */
 #include <assert.h>
 #include <string.h>
 
@@ -20,7 +20,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bool is_read = sbx_invocation_parse(&words, &whole, &err) == 0;
     assert(is_read ? whole.op || whole.help : *err.message);
     SBX_AUTO_INVOCATION struct sbx_invocation front = {0};
-    if (sbx_equal(words.items[1], "exec") && sbx_invocation_parse_exec(&words, &front))
+    bool is_command = sbx_equal(words.items[1], "exec") || sbx_equal(words.items[1], "job");
+    if (is_command && sbx_invocation_parse_command(&words, &front))
         assert(is_read && whole.op == front.op && whole.json == front.json &&
                json_equal(whole.given, front.given));
     return 0;

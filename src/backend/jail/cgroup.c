@@ -112,7 +112,7 @@ static bool list_if_ours(const char *folder, struct sbx_buf *members)
     for (const char *line = members->data; all_ours && *line; line += strcspn(line, "\n") + 1) {
         SBX_AUTO_FREE char *link = sbx_format("/proc/%ld/exe", strtol(line, NULL, 10));
         SBX_AUTO_FREE char *program = NULL;
-        all_ours = sbx_path_resolve(link, &program, NULL) == 0 && sbx_equal(program, ours);
+        all_ours = sbx_path_resolve(link, &program, NULL) == 0 && sbx_is_same_sbx(program, ours);
     }
     return all_ours;
 }

@@ -38,7 +38,8 @@ struct sbx_wine_desktop {
 void sbx_wine_desktop_init(struct sbx_wine_desktop *self, const struct sbx_boot *boot);
 int sbx_wine_desktop_watch(struct sbx_wine_desktop *self, struct sbx_error *err);
 int sbx_wine_desktop_await_display(struct sbx_wine_desktop *self, struct sbx_error *err);
-/* Asks the init for a sign of life, and reads the log up to it. */
+/* Asks the init for a sign of life, and reads the log up to it. With SBX_START_DESKTOP, the first
+ * also has it start the desktop. */
 int sbx_wine_desktop_catch_up(struct sbx_wine_desktop *self, struct sbx_error *err);
 /* Waits until the log's other end is closed. */
 void sbx_wine_desktop_free(struct sbx_wine_desktop *self);

@@ -174,12 +174,12 @@ static int wine_start(const struct sbx_boot *boot, struct sbx_machine **machine,
 
     if (sbx_jail_network_start(&self->jail, boot, &self->machine, &self->network, err) < 0)
         return -1;
-    /* Catching up tells the init that the display is there. */
-    if (sbx_wine_desktop_await_display(&self->desktop, err) < 0 ||
-        sbx_wine_desktop_catch_up(&self->desktop, err) < 0) {
+    if (sbx_wine_desktop_await_display(&self->desktop, err) < 0) {
         const char *remedy = sbx_jail_remedy_for(err->message);
         return sbx_hint(err, "%s", remedy ? remedy : "run `sbx doctor`");
     }
+    /* Tells the init that the display is there. If all has ended, the greeting will say why. */
+    sbx_wine_desktop_catch_up(&self->desktop, &(struct sbx_error){0});
     return sbx_stream_from_fd(sbx_take_fd(&ours), channel, err);
 }
 

@@ -53,3 +53,16 @@ char *sbx_guest_folder_of(const char *executable)
     SBX_AUTO_FREE char *prefix = sbx_path_parent(folder);
     return sbx_path_join(prefix, "lib/sbx/guest");
 }
+
+static bool is_front_of(const char *front, const char *whole)
+{
+    SBX_AUTO_FREE char *bin = sbx_path_parent(front);
+    SBX_AUTO_FREE char *prefix = sbx_path_parent(bin);
+    SBX_AUTO_FREE char *its_whole = sbx_path_join(prefix, SBX_WHOLE_PROGRAM);
+    return sbx_equal(sbx_path_name(front), "sbx") && sbx_equal(its_whole, whole);
+}
+
+bool sbx_is_same_sbx(const char *one, const char *other)
+{
+    return sbx_equal(one, other) || is_front_of(one, other) || is_front_of(other, one);
+}

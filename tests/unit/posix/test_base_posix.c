@@ -10,6 +10,7 @@
 #include "base/ipc.h"
 #include "base/path.h"
 #include "base/posix/fd.h"
+#include "base/system.h"
 #include "base/text.h"
 
 enum {
@@ -120,6 +121,16 @@ static void a_child_inherits_no_ignored_signal(void **state)
     assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGUSR1);
 }
 
+static void an_installations_two_programs_are_the_same_sbx(void **state)
+{
+    (void)state;
+    assert_true(sbx_is_same_sbx("/usr/bin/sbx", "/usr/lib/sbx/sbx"));
+    assert_true(sbx_is_same_sbx("/usr/lib/sbx/sbx", "/usr/bin/sbx"));
+    assert_true(sbx_is_same_sbx("/usr/bin/sandbox-mcp", "/usr/bin/sandbox-mcp"));
+    assert_false(sbx_is_same_sbx("/usr/bin/bash", "/usr/lib/sbx/sbx"));
+    assert_false(sbx_is_same_sbx("/opt/bin/sbx", "/usr/lib/sbx/sbx"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -130,6 +141,7 @@ int main(void)
         test_in_folder(a_listener_is_private_however_long_its_path),
         test_in_folder(a_folder_is_not_a_program),
         cmocka_unit_test(a_child_inherits_no_ignored_signal),
+        cmocka_unit_test(an_installations_two_programs_are_the_same_sbx),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
