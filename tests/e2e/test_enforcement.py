@@ -241,6 +241,23 @@ def test_changes_under_a_disk_limit_are_there_before_and_after_the_end(job, work
     assert "+a" in sbx("changes", "--patch", "--sandbox", sandbox).stdout
 
 
+def test_the_copy_of_those_changes_dies_with_its_supervisor(anyone):
+    slow = anyone.folder / "bin/cp"
+    slow.parent.mkdir()
+    slow.write_text("#!/bin/sh\nexec sleep 612\n")
+    slow.chmod(0o755)
+    env = {"PATH": f"{slow.parent}:/usr/bin:/bin"}
+    supervisor = anyone.json("create", "--disk-mib", "1", env=env)["supervisor_pid"]
+
+    def is_copying():
+        return "sleep 612 " in descendants().values()
+
+    with anyone.spawn("delete"):
+        wait_until(is_copying, "the copy has begun")
+        os.kill(supervisor, signal.SIGKILL)
+    wait_until(lambda: not is_copying(), "the copy has ended")
+
+
 def test_doctor_times_a_trial_and_leaves_nothing(anyone):
     checks = {check["name"]: check for check in anyone.json("doctor")["checks"]}
     assert (

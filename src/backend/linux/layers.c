@@ -79,25 +79,22 @@ int sbx_layers_link(const struct sbx_workspace *workspace, const struct sbx_root
 }
 
 /* cp keeps an overlay's marks. In a namespace of our own, it can read what has been made
- * unreadable. */
+ * unreadable. It must not outlive us, or it would write on after the next sbx has cleared up. */
 int sbx_layers_copy_out(int memory, const char *name, const char *to, struct sbx_error *err)
 {
     SBX_AUTO_FREE char *from = sbx_format("/proc/self/fd/3/%s", name);
     const char *const privileged[] = {"cp", "-aT", from, to, NULL};
-    const char *const plain[] = {"bwrap",     "--unshare-user",
-                                 "--uid",     "0",
-                                 "--gid",     "0",
-                                 "--cap-add", "CAP_DAC_OVERRIDE",
-                                 "--bind",    "/",
-                                 "/",         "cp",
-                                 "-aT",       from,
-                                 to,          NULL};
+    /* clang-format off */
+    const char *const plain[] = {
+        "bwrap", "--die-with-parent", "--unshare-user", "--uid", "0", "--gid", "0",
+        "--cap-add", "CAP_DAC_OVERRIDE", "--bind", "/", "/", "cp", "-aT", from, to, NULL};
+    /* clang-format on */
     int pid = 0;
     int status = -1;
     if (!from || !to)
         return sbx_fail_memory(err);
-    if (sbx_spawn(geteuid() == 0 ? privileged : plain, (int[]){-1, -1, -1, memory}, 4, &pid, err) <
-        0)
+    if (sbx_spawn_tethered(geteuid() == 0 ? privileged : plain, (int[]){-1, -1, -1, memory}, 4,
+                           &pid, err) < 0)
         return -1;
     waitpid(pid, &status, 0);
     return status == 0

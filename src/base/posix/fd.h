@@ -37,5 +37,8 @@ int sbx_prepare_child(const int *fds, int count);
 /* Starts a program, searched on PATH, with those descriptors, in a session of its own. With `pid`
  * the caller must reap it; with NULL it is detached. */
 int sbx_spawn(const char *const *argv, const int *fds, int count, int *pid, struct sbx_error *err);
+/* Likewise, but it is killed when the calling thread ends, however that happens. */
+int sbx_spawn_tethered(const char *const *argv, const int *fds, int count, int *pid,
+                       struct sbx_error *err);
 /* NULL if it is not on PATH or in the system's folders. */
 char *sbx_find_program(const char *name);

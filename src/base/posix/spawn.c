@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -89,12 +90,15 @@ struct launch {
     const char *const *argv;
     const int *fds;
     int count;
+    pid_t tether; /* our own id if it is to die with us, or 0 */
     char *stacks;
 };
 
 static int become_program(void *pointer)
 {
     const struct launch *launch = pointer;
+    if (launch->tether && (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != launch->tether))
+        return 127;
     if (setsid() >= 0 && sbx_prepare_child(launch->fds, launch->count) == 0)
         execv(launch->program, (char *const *)launch->argv);
     return 127;
@@ -120,15 +124,17 @@ static int start_and_abandon(void *launch)
     return start_child(become_program, launch, 1) < 0;
 }
 
-int sbx_spawn(const char *const *argv, const int *fds, int count, int *pid, struct sbx_error *err)
+static int spawn(struct launch launch, int *pid, struct sbx_error *err)
 {
+    const char *const *argv = launch.argv;
     SBX_AUTO_FREE char *program = sbx_find_program(argv[0]);
     SBX_AUTO_FREE char *stacks = malloc((size_t)2 * CHILD_STACK_SIZE);
     if (!program)
         return sbx_fail(err, SBX_NOT_FOUND, "cannot find the program %s", argv[0]);
     if (!stacks)
         return sbx_fail_memory(err);
-    struct launch launch = {program, argv, fds, count, stacks};
+    launch.program = program;
+    launch.stacks = stacks;
     pid_t child = start_child(pid ? become_program : start_and_abandon, &launch, 0);
     if (child < 0)
         return sbx_fail_os(err, "start %s", argv[0]);
@@ -142,6 +148,17 @@ int sbx_spawn(const char *const *argv, const int *fds, int count, int *pid, stru
     return status == 0
                ? 0
                : sbx_fail(err, SBX_NO_CAPACITY, "cannot start %s: too many processes", argv[0]);
+}
+
+int sbx_spawn(const char *const *argv, const int *fds, int count, int *pid, struct sbx_error *err)
+{
+    return spawn((struct launch){NULL, argv, fds, count}, pid, err);
+}
+
+int sbx_spawn_tethered(const char *const *argv, const int *fds, int count, int *pid,
+                       struct sbx_error *err)
+{
+    return spawn((struct launch){NULL, argv, fds, count, getpid()}, pid, err);
 }
 
 static int run(const char *const *argv, const int fds[3], int64_t deadline,
