@@ -172,7 +172,8 @@ int sbx_state_unregister(const char *home, const char *id, struct sbx_file_lock 
     if (status == 0)
         status = lock_registry(home, &registry, err);
     sbx_file_unlock(lock);
-    return status < 0 ? -1 : sbx_remove_tree(folder, err);
+    SBX_AUTO_FREE char *last = sbx_path_join(folder, "lock");
+    return status < 0 || sbx_remove_tree(last, err) < 0 ? -1 : sbx_remove_tree(folder, err);
 }
 
 static int clear_abandoned(const char *home, const json_t *record, struct sbx_file_lock **lock,

@@ -3,14 +3,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <linux/openat2.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/posix/fd.h"
@@ -42,46 +39,6 @@ static struct name path_of(int fd)
     return name;
 }
 
-static int open_plainly(int folder, const char *path, int flags)
-{
-    struct open_how how = {.flags = (unsigned)flags | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
-    return (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
-}
-
-static bool is_folder(int fd)
-{
-    struct stat status;
-    return fstat(fd, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
-/* Gives it to the jail's user. */
-static bool make(const struct sbx_builder *self, int folder, const char *name, mode_t mode)
-{
-    return (S_ISDIR(mode) ? mkdirat(folder, name, mode) : mknodat(folder, name, mode, 0)) == 0 &&
-           (!self->is_root || fchownat(folder, name, self->idmap.jail_uid, self->idmap.jail_gid,
-                                       AT_SYMLINK_NOFOLLOW) == 0);
-}
-
-/* The first `length` bytes of a path in the root, made with `mode` if nothing is there. */
-static int reach(const struct sbx_builder *self, const char *target, size_t length, mode_t mode)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, ".%.*s", (int)length, target);
-    int fd = open_plainly(self->root, path, O_PATH);
-    char *slash = strrchr(path, '/');
-    if (fd >= 0 || errno != ENOENT || !slash)
-        return fd;
-    SBX_AUTO_FD int parent = reach(self, target, (size_t)(slash - path) - 1, S_IFDIR | 0755);
-    return parent >= 0 && make(self, parent, slash + 1, mode)
-               ? open_plainly(parent, slash + 1, O_PATH)
-               : -1;
-}
-
-static int reach_parent(const struct sbx_builder *self, const char *target)
-{
-    return reach(self, target, (size_t)(strrchr(target, '/') - target), S_IFDIR | 0755);
-}
-
 /* A mount of `path` in `folder`, with those below it, that is attached nowhere yet. */
 static int clone_tree(int folder, const char *path, uint64_t attributes)
 {
@@ -95,29 +52,12 @@ static int clone_tree(int folder, const char *path, uint64_t attributes)
                : -1;
 }
 
-static bool put_on(int tree, int spot)
-{
-    return tree >= 0 && spot >= 0 &&
-           move_mount(tree, "", spot, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) == 0;
-}
-
-/* Takes `tree`. */
-static bool attach(const struct sbx_builder *self, int tree, const char *target)
-{
-    SBX_AUTO_FD int owned = tree;
-    if (tree < 0)
-        return false;
-    SBX_AUTO_FD int spot =
-        reach(self, target, strlen(target), is_folder(tree) ? S_IFDIR | 0755 : S_IFREG | 0644);
-    return put_on(tree, spot);
-}
-
 static int clone_source(struct sbx_builder *self, const struct sbx_place *place,
                         uint64_t attributes)
 {
-    SBX_AUTO_FD int source = open_plainly(AT_FDCWD, place->source, O_PATH);
+    SBX_AUTO_FD int source = sbx_open_plainly(AT_FDCWD, place->source, O_PATH);
     SBX_AUTO_FD int tree = source < 0 ? -1 : clone_tree(source, "", attributes);
-    if (tree < 0 || !self->is_root || !(place->traits & SBX_PLACE_AS_OWNER))
+    if (tree < 0 || !self->site.is_for_another || !(place->traits & SBX_PLACE_AS_OWNER))
         return sbx_take_fd(&tree);
     /* What is only read can do without: it is then read as any other user would read it. */
     return sbx_idmap_apply(&self->idmap, tree) || place->kind == SBX_PLACE_SEALED
@@ -137,7 +77,7 @@ static bool mount_on_layers(const struct sbx_place *place, int spot, int lower, 
     int layers[SBX_MOST_LAYERS];
     size_t count = 0;
     while (count < place->layers.count &&
-           (layers[count] = open_plainly(AT_FDCWD, place->layers.items[count], O_PATH)) >= 0) {
+           (layers[count] = sbx_open_plainly(AT_FDCWD, place->layers.items[count], O_PATH)) >= 0) {
         size_t at = strlen(options);
         snprintf(options + at, sizeof options - at, "%s:", path_of(layers[count++]).text);
     }
@@ -154,7 +94,7 @@ static bool mount_on_layers(const struct sbx_place *place, int spot, int lower, 
 /* Linux mounts an overlay read-only if it cannot make its work folder, as on a full disk. */
 static bool is_writable(const struct sbx_builder *self, const struct sbx_place *place)
 {
-    SBX_AUTO_FD int top = open_plainly(self->root, place->target + 1, O_PATH);
+    SBX_AUTO_FD int top = sbx_open_plainly(self->site.root, place->target + 1, O_PATH);
     struct statvfs status;
     if (top < 0 || fstatvfs(top, &status) < 0)
         return false;
@@ -166,11 +106,11 @@ static bool is_writable(const struct sbx_builder *self, const struct sbx_place *
 static bool mount_overlay(struct sbx_builder *self, const struct sbx_place *place, const char *more)
 {
     bool sealed = place->kind == SBX_PLACE_SEALED;
-    SBX_AUTO_FD int lower = self->is_root && place->traits & SBX_PLACE_AS_OWNER
+    SBX_AUTO_FD int lower = self->site.is_for_another && place->traits & SBX_PLACE_AS_OWNER
                                 ? clone_source(self, place, READ_ONLY)
                                 : -2;
     if (lower == -2)
-        lower = open_plainly(
+        lower = sbx_open_plainly(
             AT_FDCWD, place->kind == SBX_PLACE_SCRATCH ? STAGE "/empty-folder" : place->source,
             O_PATH);
     else if (lower < 0 || mkdir(staged(self, "lower").text, 0700) < 0 ||
@@ -178,15 +118,16 @@ static bool mount_overlay(struct sbx_builder *self, const struct sbx_place *plac
                  0)
         return false;
     SBX_AUTO_FD int spot =
-        lower < 0 ? -1 : reach(self, place->target, strlen(place->target), S_IFDIR | 0755);
+        lower < 0 ? -1 : sbx_site_reach(&self->site, place->target, S_IFDIR | 0755);
     if (spot < 0 || !mount_on_layers(place, spot, lower, more) ||
         (place->kind == SBX_PLACE_OVERLAY && !is_writable(self, place)))
         return false;
     if (!(place->traits & SBX_PLACE_FRESH))
         return true;
     struct sbx_furniture *out = self->out;
-    int handle =
-        has_room(out->fresh_count) ? fspick(self->root, place->target + 1, FSPICK_CLOEXEC) : -1;
+    int handle = has_room(out->fresh_count)
+                     ? fspick(self->site.root, place->target + 1, FSPICK_CLOEXEC)
+                     : -1;
     if (handle < 0)
         return false;
     out->fresh[out->fresh_count].read_only = sealed;
@@ -198,10 +139,11 @@ static int open_layer(const struct sbx_builder *self, const char *path, const ch
                       mode_t mode)
 {
     if (path)
-        return open_plainly(AT_FDCWD, path, O_PATH);
+        return sbx_open_plainly(AT_FDCWD, path, O_PATH);
     struct name name = staged(self, what);
-    return make(self, AT_FDCWD, name.text, S_IFDIR | mode) ? open(name.text, O_PATH | O_CLOEXEC)
-                                                           : -1;
+    return sbx_site_make(&self->site, AT_FDCWD, name.text, S_IFDIR | mode)
+               ? open(name.text, O_PATH | O_CLOEXEC)
+               : -1;
 }
 
 static bool add_overlay(struct sbx_builder *self, const struct sbx_place *place)
@@ -218,24 +160,24 @@ static bool add_overlay(struct sbx_builder *self, const struct sbx_place *place)
 /* A socket is found by its inode, and through an overlay it has another. */
 static bool add_sealed(struct sbx_builder *self, const struct sbx_place *place)
 {
-    SBX_AUTO_FD int source = open_plainly(AT_FDCWD, place->source, O_PATH);
+    SBX_AUTO_FD int source = sbx_open_plainly(AT_FDCWD, place->source, O_PATH);
     if (source < 0)
         return false;
-    if (is_folder(source)) {
+    if (sbx_is_folder_fd(source)) {
         if (mount_overlay(self, place, ":" STAGE "/empty-folder"))
             return true;
         if (errno == E2BIG || place->layers.count || !has_room(self->out->unsealed_count))
             return false;
         self->out->unsealed[self->out->unsealed_count++] = place;
     }
-    return attach(self, clone_source(self, place, READ_ONLY), place->target);
+    return sbx_site_attach(&self->site, clone_source(self, place, READ_ONLY), place->target);
 }
 
 static bool fill(int file, const struct sbx_place *place)
 {
     if (place->kind == SBX_PLACE_TEXT)
         return write(file, place->source, strlen(place->source)) == (ssize_t)strlen(place->source);
-    SBX_AUTO_FD int source = open_plainly(AT_FDCWD, place->source, O_RDONLY | O_NONBLOCK);
+    SBX_AUTO_FD int source = sbx_open_plainly(AT_FDCWD, place->source, O_RDONLY | O_NONBLOCK);
     struct stat status;
     ssize_t count = source < 0 || fstat(source, &status) < 0 ? -1 : 1;
     while (count > 0)
@@ -253,45 +195,47 @@ static bool lies_on_layers(const struct sbx_builder *self, const struct sbx_plac
 }
 
 /* What the sandbox has put there stays. */
-static bool add_text_unless_there(const struct sbx_builder *self, const struct sbx_place *place)
+static bool add_text_unless_there(struct sbx_builder *self, const struct sbx_place *place)
 {
-    SBX_AUTO_FD int parent = reach_parent(self, place->target);
-    const char *name = strrchr(place->target, '/') + 1;
-    if (parent < 0 || !make(self, parent, name, S_IFREG | 0644))
+    struct sbx_site *site = &self->site;
+    const char *name = sbx_site_approach(site, place->target);
+    if (!name || !sbx_site_make(site, site->folder.writable, name, S_IFREG | 0644))
         return true;
-    SBX_AUTO_FD int file = open_plainly(parent, name, O_WRONLY);
+    SBX_AUTO_FD int file = sbx_open_plainly(site->folder.writable, name, O_WRONLY);
     return file >= 0 && fill(file, place);
 }
 
 /* Outside the jail's memory it is mounted on its place, so that it is never written there. */
-static bool add_file(const struct sbx_builder *self, const struct sbx_place *place)
+static bool add_file(struct sbx_builder *self, const struct sbx_place *place)
 {
-    SBX_AUTO_FD int spot = reach(self, place->target, strlen(place->target), S_IFREG | 0644);
-    struct stat status;
-    if (spot < 0 || fstat(spot, &status) < 0)
+    struct sbx_site *site = &self->site;
+    SBX_AUTO_FD int spot = sbx_site_reach(site, place->target, S_IFREG | 0644);
+    if (spot < 0)
         return false;
-    bool in_place = status.st_dev == self->memory;
-    struct name path = in_place ? path_of(spot) : staged(self, "file");
-    if (!in_place && !make(self, AT_FDCWD, path.text, S_IFREG | 0644))
+    if (sbx_site_is_in_memory(site, spot)) {
+        SBX_AUTO_FD int file = sbx_open_plainly(
+            site->folder.writable, strrchr(place->target, '/') + 1, O_WRONLY | O_TRUNC);
+        return file >= 0 && fill(file, place);
+    }
+    struct name path = staged(self, "file");
+    if (!sbx_site_make(site, AT_FDCWD, path.text, S_IFREG | 0644))
         return false;
-    SBX_AUTO_FD int file = open(path.text, O_WRONLY | O_TRUNC | O_CLOEXEC);
+    SBX_AUTO_FD int file = open(path.text, O_WRONLY | O_CLOEXEC);
     return file >= 0 && fill(file, place) &&
-           (in_place || attach(self, clone_tree(AT_FDCWD, path.text, INERT), place->target));
+           sbx_site_attach(site, clone_tree(AT_FDCWD, path.text, INERT), place->target);
 }
 
-static bool add_link(const struct sbx_builder *self, const struct sbx_place *place)
+static bool add_link(struct sbx_builder *self, const struct sbx_place *place)
 {
-    SBX_AUTO_FD int parent = reach_parent(self, place->target);
-    struct stat status;
-    return parent >= 0 && fstat(parent, &status) == 0 &&
-           ((status.st_dev != self->memory && !lies_on_layers(self, place)) ||
-            symlinkat(place->source, parent, strrchr(place->target, '/') + 1) == 0 ||
-            errno == EEXIST);
+    const char *name = sbx_site_approach(&self->site, place->target);
+    return name &&
+           ((!self->site.folder.is_in_memory && !lies_on_layers(self, place)) ||
+            symlinkat(place->source, self->site.folder.writable, name) == 0 || errno == EEXIST);
 }
 
-static bool add_terminals(const struct sbx_builder *self, const char *target)
+static bool add_terminals(struct sbx_builder *self, const char *target)
 {
-    SBX_AUTO_FD int spot = reach(self, target, strlen(target), S_IFDIR | 0755);
+    SBX_AUTO_FD int spot = sbx_site_reach(&self->site, target, S_IFDIR | 0755);
     return spot >= 0 && mount("devpts", path_of(spot).text, "devpts", MS_NOSUID | MS_NOEXEC,
                               "newinstance,ptmxmode=0666,mode=620") == 0;
 }
@@ -300,12 +244,12 @@ static bool hide(const struct sbx_builder *self, const struct sbx_place *place)
 {
     static const char *const covers[2][2] = {{STAGE "/empty-file", STAGE "/empty-folder"},
                                              {STAGE "/denied-file", STAGE "/denied-folder"}};
-    SBX_AUTO_FD int spot = open_plainly(self->root, place->target + 1, O_PATH);
+    SBX_AUTO_FD int spot = sbx_open_plainly(self->site.root, place->target + 1, O_PATH);
     if (spot < 0)
         return errno == ENOENT || errno == ENOTDIR;
-    SBX_AUTO_FD int cover =
-        clone_tree(AT_FDCWD, covers[place->kind == SBX_PLACE_DENIED][is_folder(spot)], READ_ONLY);
-    return put_on(cover, spot);
+    SBX_AUTO_FD int cover = clone_tree(
+        AT_FDCWD, covers[place->kind == SBX_PLACE_DENIED][sbx_is_folder_fd(spot)], READ_ONLY);
+    return sbx_mount_on(cover, spot);
 }
 
 static bool add(struct sbx_builder *self, const struct sbx_place *place)
@@ -315,19 +259,21 @@ static bool add(struct sbx_builder *self, const struct sbx_place *place)
     case SBX_PLACE_SCRATCH:
         if (place->layers.count)
             return add_overlay(self, place);
-        return make(self, AT_FDCWD, staged(self, SBX_HOLLOW_SCRATCH).text, S_IFDIR | 0755) &&
-               attach(self, clone_tree(AT_FDCWD, staged(self, SBX_HOLLOW_SCRATCH).text, INERT),
-                      target);
+        return sbx_site_make(&self->site, AT_FDCWD, staged(self, SBX_HOLLOW_SCRATCH).text,
+                             S_IFDIR | 0755) &&
+               sbx_site_attach(&self->site,
+                               clone_tree(AT_FDCWD, staged(self, SBX_HOLLOW_SCRATCH).text, INERT),
+                               target);
     case SBX_PLACE_SYSTEM:
-        return attach(self, clone_source(self, place, READ_ONLY), target);
+        return sbx_site_attach(&self->site, clone_source(self, place, READ_ONLY), target);
     case SBX_PLACE_SEALED:
         return add_sealed(self, place);
     case SBX_PLACE_SHARED:
-        return attach(self, clone_source(self, place, INERT), target);
+        return sbx_site_attach(&self->site, clone_source(self, place, INERT), target);
     case SBX_PLACE_OVERLAY:
         return add_overlay(self, place);
     case SBX_PLACE_DEVICE:
-        return attach(self, clone_source(self, place, MOUNT_ATTR_NOSUID), target);
+        return sbx_site_attach(&self->site, clone_source(self, place, MOUNT_ATTR_NOSUID), target);
     case SBX_PLACE_TERMINALS:
         return add_terminals(self, target);
     case SBX_PLACE_LINK:
@@ -345,13 +291,9 @@ static bool add(struct sbx_builder *self, const struct sbx_place *place)
 
 static bool open_stage(struct sbx_builder *self)
 {
-    struct stat status;
-    self->root = open(SBX_HOLLOW_ROOT, O_PATH | O_CLOEXEC);
     self->out->memory = open(STAGE, O_PATH | O_CLOEXEC);
-    if (self->root < 0 || fstat(self->out->memory, &status) < 0)
-        return false;
-    self->memory = status.st_dev;
-    return mkdir(STAGE "/empty-folder", 0555) == 0 && mkdir(STAGE "/denied-folder", 0) == 0 &&
+    return sbx_site_open(&self->site, self->out->memory) &&
+           mkdir(STAGE "/empty-folder", 0555) == 0 && mkdir(STAGE "/denied-folder", 0) == 0 &&
            mknod(STAGE "/empty-file", S_IFREG | 0444, 0) == 0 &&
            mknod(STAGE "/denied-file", S_IFREG, 0) == 0;
 }
@@ -362,7 +304,7 @@ bool sbx_builder_run(struct sbx_builder *self)
     for (; built && self->index < self->plan->count; self->index++)
         if (!(built = add(self, &self->plan->places[self->index])))
             self->out->failed = &self->plan->places[self->index];
-    sbx_close_fd(&self->root);
+    sbx_site_close(&self->site);
     sbx_close_fd(&self->idmap.fd);
     return built;
 }

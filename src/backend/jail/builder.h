@@ -3,16 +3,14 @@
 
 #include "backend/jail/hollow.h"
 #include "backend/jail/idmap.h"
+#include "backend/jail/site.h"
 
 struct sbx_builder {
     const struct sbx_root *plan;
     struct sbx_furniture *out;
-    bool is_root; /* then the jail's user is another, whose ids are in `idmap` */
-    struct sbx_idmap idmap;
-
-    int root;
-    dev_t memory;
-    size_t index; /* of the place in hand */
+    struct sbx_site site;
+    struct sbx_idmap idmap; /* for when the site is for another user */
+    size_t index;           /* of the place in hand */
 };
 
 /* In the init's namespaces, with the host's /proc as the current folder. Makes only system calls.

@@ -12,48 +12,57 @@
 
 #include "backend/jail/builder.h"
 #include "backend/jail/jail.h"
+#include "backend/jail/loopback.h"
 #include "base/posix/fd.h"
 
 enum {
     STACK_SIZE = 4 << 20 /* a frame with a path in it for each folder of the deepest place */
 };
 
+static bool bind_read_only(const char *source, const char *target)
+{
+    struct mount_attr read_only = {MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID};
+    return mount(source, target, NULL, MS_BIND, NULL) == 0 &&
+           mount_setattr(AT_FDCWD, target, 0, &read_only, sizeof read_only) == 0;
+}
+
 bool sbx_hollow_prepare(const struct sbx_hollow *hollow)
 {
-    static const char *const folders[] = {SBX_HOLLOW_ROOT, SBX_HOLLOW_ROOT "/proc",
-                                          SBX_HOLLOW_ROOT "/run", SBX_HOLLOW_ROOT "/run/sbx"};
-    static const char program[] = SBX_HOLLOW_ROOT SBX_HOLLOW_PROGRAM;
+    static const char *const folders[] = {SBX_HOLLOW_ROOT, SBX_HOLLOW_FRAME,
+                                          SBX_HOLLOW_FRAME "/proc", SBX_HOLLOW_FRAME "/run",
+                                          SBX_HOLLOW_FRAME "/run/sbx"};
     char options[64] = "mode=755";
     if (hollow->most_mib)
         snprintf(options, sizeof options, "mode=755,size=%lldm", (long long)hollow->most_mib);
     bool made = mount("sbx", SBX_HOLLOW_MEMORY, "tmpfs", MS_NOSUID | MS_NODEV, options) == 0;
     for (size_t i = 0; made && i < SBX_COUNT(folders); i++)
         made = mkdir(folders[i], 0755) == 0;
-    struct mount_attr read_only = {MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID};
-    return made && mknod(program, S_IFREG, 0) == 0 &&
+    return made && mknod(SBX_HOLLOW_FRAME SBX_HOLLOW_PROGRAM, S_IFREG, 0) == 0 &&
            (hollow->base ? sbx_hollow_mount_base(hollow->base)
-                         : mount(SBX_HOLLOW_ROOT, SBX_HOLLOW_ROOT, NULL, MS_BIND, NULL) == 0) &&
-           mount(hollow->program, program, NULL, MS_BIND, NULL) == 0 &&
-           mount_setattr(AT_FDCWD, program, 0, &read_only, sizeof read_only) == 0 &&
+                         : bind_read_only(SBX_HOLLOW_FRAME, SBX_HOLLOW_ROOT)) &&
+           bind_read_only(hollow->program, SBX_HOLLOW_ROOT SBX_HOLLOW_PROGRAM) &&
            mount(NULL, SBX_HOLLOW_ROOT, NULL, MS_SHARED, NULL) == 0;
 }
 
 struct errand {
     struct sbx_builder builder;
     int init;
+    const char *failure; /* NULL once all is done */
     int error_number;
 };
 
 static int build(void *pointer)
 {
     struct errand *errand = pointer;
+    int namespaces =
+        CLONE_NEWNS | CLONE_NEWNET | (errand->builder.site.is_for_another ? 0 : CLONE_NEWUSER);
     /* The init's /proc has no entry for us, and overlays are told their folders through one. */
     SBX_AUTO_FD int proc = open("/proc", O_PATH | O_CLOEXEC);
     umask(022);
-    bool built =
-        setns(errand->init, CLONE_NEWNS | (errand->builder.is_root ? 0 : CLONE_NEWUSER)) == 0 &&
-        fchdir(proc) == 0 && sbx_builder_run(&errand->builder);
-    errand->error_number = built ? 0 : errno;
+    if (setns(errand->init, namespaces) == 0 && fchdir(proc) == 0 &&
+        sbx_builder_run(&errand->builder))
+        errand->failure = sbx_loopback_set_up();
+    errand->error_number = errno;
     return 0;
 }
 
@@ -67,7 +76,9 @@ int sbx_hollow_furnish(pid_t init, const struct sbx_root *root, struct sbx_furni
         return sbx_fail_memory(err);
     SBX_AUTO_FD int handle = (int)syscall(SYS_pidfd_open, init, 0);
     struct sbx_idmap idmap = {sbx_jail_uid(), sbx_jail_gid(), .fd = -1};
-    struct errand errand = {{root, out, idmap.jail_uid != geteuid(), idmap}, handle, EINTR};
+    struct sbx_site site = {idmap.jail_uid != geteuid(), idmap.jail_uid, idmap.jail_gid};
+    struct errand errand = {
+        {root, out, site, idmap}, handle, "enter the sandbox's namespaces", EINTR};
     pid_t child = handle < 0 ? -1
                              : clone(build, stack + STACK_SIZE,
                                      CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, &errand);
@@ -75,10 +86,10 @@ int sbx_hollow_furnish(pid_t init, const struct sbx_root *root, struct sbx_furni
         waitpid(child, NULL, 0);
         errno = errand.error_number;
     }
-    if (child > 0 && errno == 0)
+    if (!errand.failure)
         return 0;
     return out->failed ? sbx_fail_os(err, "mount %s", out->failed->target)
-                       : sbx_fail_os(err, "enter the sandbox's namespaces");
+                       : sbx_fail_os(err, "%s", errand.failure);
 }
 
 /* A remount drops what the kernel remembers of the folder's names. The owner of a user namespace

@@ -12,6 +12,8 @@
 /* The jail's memory, in the init's namespace. It covers a folder that no sandbox is shown. */
 #define SBX_HOLLOW_MEMORY "/dev/pts"
 #define SBX_HOLLOW_ROOT "/dev/pts/root"
+/* The root's own files: it is a read-only view of this folder, or has it as its topmost layer. */
+#define SBX_HOLLOW_FRAME "/dev/pts/frame"
 #define SBX_HOLLOW_PROGRAM "/run/sbx/sbx-guest"
 /* There, a place's writes are in a folder with one of these names and the place's index. */
 #define SBX_HOLLOW_UPPER "upper"
@@ -45,7 +47,7 @@ struct sbx_furniture {
 #define SBX_NO_FURNITURE ((struct sbx_furniture){.memory = -1})
 
 /* `init` is the jail's, once that has been set up. Its program must run nothing until this has
- * succeeded. */
+ * succeeded, as the network is set up here too. */
 int sbx_hollow_furnish(pid_t init, const struct sbx_root *root, struct sbx_furniture *out,
                        struct sbx_error *err);
 /* An overlay goes on showing what it once saw of the host, until this. One thread at a time. */

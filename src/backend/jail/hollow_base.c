@@ -17,14 +17,14 @@ static const struct {
     const char *path;
     mode_t mode;
 } frame[] = {
-    {SBX_HOLLOW_ROOT "/dev", S_IFDIR | 0755},
-    {SBX_HOLLOW_ROOT "/etc", S_IFDIR | 0755},
-    {SBX_HOLLOW_ROOT "/etc/hosts", S_IFREG | 0644},
-    {SBX_HOLLOW_ROOT "/etc/resolv.conf", S_IFREG},
-    {SBX_HOLLOW_ROOT "/run", S_IFDIR | 0755},
-    {SBX_HOLLOW_ROOT "/run/sbx", S_IFDIR | 0755},
-    {SBX_HOLLOW_ROOT "/sys", S_IFDIR | 0755},
-    {SBX_HOLLOW_ROOT "/tmp", S_IFDIR | 01777},
+    {SBX_HOLLOW_FRAME "/dev", S_IFDIR | 0755},
+    {SBX_HOLLOW_FRAME "/etc", S_IFDIR | 0755},
+    {SBX_HOLLOW_FRAME "/etc/hosts", S_IFREG | 0644},
+    {SBX_HOLLOW_FRAME "/etc/resolv.conf", S_IFREG},
+    {SBX_HOLLOW_FRAME "/run", S_IFDIR | 0755},
+    {SBX_HOLLOW_FRAME "/run/sbx", S_IFDIR | 0755},
+    {SBX_HOLLOW_FRAME "/sys", S_IFDIR | 0755},
+    {SBX_HOLLOW_FRAME "/tmp", S_IFDIR | 01777},
     {UPPER_IN_MEMORY, S_IFDIR | 0755},
     {WORK_IN_MEMORY, S_IFDIR | 0700},
 };
@@ -69,8 +69,8 @@ static bool make_frame(const struct sbx_hollow_base *base)
 static bool mount_overlay(const struct sbx_hollow_base *base, const char *upper, const char *work)
 {
     SBX_AUTO(close_folders) struct options options = {.size = 0};
-    options.size =
-        snprintf(options.text, sizeof options.text, "userxattr,volatile,lowerdir=" SBX_HOLLOW_ROOT);
+    options.size = snprintf(options.text, sizeof options.text,
+                            "userxattr,volatile,lowerdir=" SBX_HOLLOW_FRAME);
     bool opened = true;
     for (size_t i = 0; opened && i < base->lower_count; i++)
         opened = add_folder(&options, ":", base->lowers[i]);

@@ -22,6 +22,5 @@ struct sbx_hollow_base {
     unsigned gid;
 };
 
-/* In the init: mounts it over SBX_HOLLOW_ROOT, whose contents become its topmost layer. False, with
- * errno, on failure. */
+/* In the init: mounts it on SBX_HOLLOW_ROOT. False, with errno, on failure. */
 bool sbx_hollow_mount_base(const struct sbx_hollow_base *base);

@@ -1,16 +1,12 @@
 #include "backend/jail/init.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
-#include <net/if.h>
-#include <net/route.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
@@ -19,6 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "backend/jail/loopback.h"
 #include "backend/jail/seccomp_filter.h"
 #include "backend/jail/socketcall.h"
 #include "base/posix/fd.h"
@@ -161,25 +158,13 @@ static void set_up_mounts(const struct sbx_init_plan *plan)
     require(chdir("/") == 0, "leave the current folder");
 }
 
-static void set_address(struct sockaddr *field, uint32_t address)
-{
-    struct sockaddr_in value = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(address)};
-    memcpy(field, &value, sizeof value);
-}
-
-/* The network namespace belongs to this layer, so nothing inside can change the route. */
-static void set_up_network(void)
+static void set_up_network(const struct sbx_init_plan *plan)
 {
     /* The slowest to make, so the supervisor is not kept waiting for it. */
     require(unshare(CLONE_NEWNET) == 0, "create namespaces");
-    SBX_AUTO_FD int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
-    require(ioctl(fd, SIOCSIFFLAGS, &loopback) == 0, "bring up the loopback adapter");
-
-    struct rtentry link_local = {.rt_flags = RTF_UP | RTF_REJECT};
-    set_address(&link_local.rt_dst, 169U << 24 | 254U << 16);
-    set_address(&link_local.rt_genmask, 0xFFFF0000);
-    require(ioctl(fd, SIOCADDRT, &link_local) == 0, "block link-local addresses");
+    /* A hollow jail's comes with its furniture, so that bubblewrap can start sooner. */
+    const char *failure = plan->hollow ? NULL : sbx_loopback_set_up();
+    require(!failure, failure);
 }
 
 /* Root without capabilities would still own /dev/null and every other file of root's.
@@ -260,7 +245,7 @@ static void run_init(const struct sbx_init_plan *plan)
     if (!plan->drops_root)
         map_user(plan);
     set_up_mounts(plan);
-    set_up_network();
+    set_up_network(plan);
 
     place_filter();
     int requests = intercept_sockets();

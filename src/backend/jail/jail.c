@@ -159,9 +159,6 @@ static int build_arguments(const struct sbx_jail_plan *plan, struct sbx_names *a
         return -1;
     if ((plan->hollow ? sbx_names_add_all(argv, hollow_root, err) : add_usual_root(argv, err)) < 0)
         return -1;
-    if (plan->hollow && !plan->hollow->base &&
-        sbx_names_add_all(argv, (const char *[]){"--remount-ro", "/", NULL}, err) < 0)
-        return -1;
     return sbx_names_add_all(argv, plan->arguments, err);
 }
 

@@ -99,7 +99,10 @@ static int begin_jail(struct linux_machine *self, struct sbx_error *err)
         return sbx_fail_memory(err);
     SBX_AUTO_FD int log = sbx_log_open(&self->log, NULL, NULL, err);
     SBX_AUTO_FD int channel = log < 0 ? -1 : sbx_socket_pair(SOCK_STREAM, &self->channel, err);
-    SBX_AUTO_FD int quota = channel < 0 ? -1 : post_quota_files(&self->groups, err);
+    SBX_AUTO_FD int quota = -1;
+    if (channel < 0 ||
+        (self->groups.file_count && (quota = post_quota_files(&self->groups, err)) < 0))
+        return -1;
     const struct sbx_image_root *image = self->image;
     struct sbx_jail_plan plan = {
         .hollow = &(struct sbx_hollow){guest, self->disk_mib, image ? &image->base : NULL},
@@ -108,7 +111,7 @@ static int begin_jail(struct linux_machine *self, struct sbx_error *err)
                            : (const char *[]){"--as-pid-1", SBX_HOLLOW_PROGRAM, NULL},
         .fds = {channel, -1, log, [SBX_QUOTA_SOCKET] = quota},
     };
-    return quota < 0 ? -1 : sbx_jail_begin(&plan, &self->jail, err);
+    return sbx_jail_begin(&plan, &self->jail, err);
 }
 
 static void linux_add_last_words(struct sbx_machine *machine, struct sbx_buf *out)

@@ -1,8 +1,14 @@
 /* What every Linux sandbox has, whatever its policy. */
+#include <sys/stat.h>
+
 #include "backend/linux/sight.h"
 #include "base/fs.h"
 #include "base/path.h"
 #include "base/text.h"
+
+enum {
+    LARGEST_COPY = 32 << 10
+};
 
 static const char *const installed[] = {
     "/usr",
@@ -58,11 +64,21 @@ static const struct sbx_place devices_and_names[] = {
     {SBX_PLACE_TEXT, "/etc/resolv.conf", "nameserver 10.0.2.3\n"}, /* slirp4netns' forwarder */
 };
 
+/* A mount costs more than such a copy, and is as deaf to the file being replaced. */
+static bool is_small_public_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & S_IROTH &&
+           status.st_size <= LARGEST_COPY;
+}
+
 static void show(struct sbx_sight *sight, const char *path)
 {
     SBX_AUTO_FREE char *resolved = sbx_sight_follow(sight, path);
-    if (resolved)
-        sbx_sight_add_unless_shown(sight, (struct sbx_place){SBX_PLACE_SYSTEM, resolved});
+    if (!resolved || sbx_root_shows(&sight->root, resolved))
+        return;
+    enum sbx_place_kind kind = is_small_public_file(resolved) ? SBX_PLACE_COPY : SBX_PLACE_SYSTEM;
+    sbx_root_add(&sight->root, (struct sbx_place){kind, resolved});
 }
 
 static void add_etc(struct sbx_sight *sight)

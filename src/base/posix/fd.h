@@ -8,6 +8,8 @@
 /* Closes it if it is open, keeping errno, and sets it to -1. */
 void sbx_close_fd(int *fd);
 int sbx_take_fd(int *fd);
+/* As openat() with O_CLOEXEC, but ELOOP if any part of the path is a link. */
+int sbx_open_plainly(int folder, const char *path, int flags);
 
 /* A pair of Unix sockets of that type, both closed on exec. Returns the other end. */
 int sbx_socket_pair(int type, int *ours, struct sbx_error *err);

@@ -31,11 +31,32 @@ char *sbx_path_absolute(const char *path)
     return sbx_path_join(current, path);
 }
 
+static bool is_tidy(const char *path)
+{
+    if (*path != '/')
+        return false;
+    for (size_t length; *path; path += 1 + length)
+        if ((length = strcspn(path + 1, "/")) <= 2 && strspn(path + 1, ".") >= length)
+            return false;
+    return true;
+}
+
+/* realpath() looks at each folder in turn, from the top. Most paths need only one look. */
+static char *resolve(const char *path)
+{
+    if (is_tidy(path)) {
+        SBX_AUTO_FD int fd = sbx_open_plainly(AT_FDCWD, path, O_PATH);
+        if (fd >= 0 || errno == ENOENT)
+            return fd < 0 ? NULL : strdup(path);
+    }
+    return realpath(path, NULL);
+}
+
 int sbx_path_resolve(const char *path, char **out, struct sbx_error *err)
 {
     if (!path)
         return sbx_fail_memory(err);
-    char *resolved = realpath(path, NULL);
+    char *resolved = resolve(path);
     if (!resolved)
         return sbx_fail_os(err, "find %s", path);
     *out = resolved;
@@ -214,6 +235,8 @@ static int remove_entry(int parent, const char *name, int top, int depth)
         return 0;
     if (errno != EISDIR)
         return -1;
+    if (unlinkat(parent, name, AT_REMOVEDIR) == 0)
+        return 0;
     /* It may have become a link since. A refusal may not matter: what follows will tell. */
     if (fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW) < 0 && errno == ENOENT)
         return 0;
