@@ -1,12 +1,14 @@
 /* The supervisor's life: its clients, its deadlines and its end. */
 #include "base/clock.h"
 #include "base/debug.h"
+#include "base/huddle.h"
 #include "base/system.h"
 #include "base/task.h"
 #include "sandbox/state.h"
 #include "sandbox/supervision.h"
 
 enum {
+    HUDDLE_MS = 30,
     FAREWELL_MS = 2000,
     ACCEPT_RETRY_MS = 100
 };
@@ -144,6 +146,21 @@ static void take_head_start(struct sbx_supervisor *self, const json_t *request)
     struct sbx_spec spec = sbx_spec_from_request(request);
     if (sbx_backend_of(request, &backend, NULL) == 0 && backend->head_start)
         backend->head_start(&spec, &self->head_start);
+    if (self->head_start)
+        sbx_huddle();
+}
+
+/* A short job is over first. */
+static void disperse_soon(struct sbx_supervisor *self)
+{
+    int64_t deadline = sbx_deadline_in(HUDDLE_MS);
+    sbx_lock(&self->mutex);
+    while (!*self->reason && sbx_wait(&self->changed, &self->mutex, deadline))
+        continue;
+    bool is_ending = *self->reason;
+    sbx_unlock(&self->mutex);
+    if (!is_ending)
+        sbx_disperse();
 }
 
 int sbx_supervisor_main(const void *request)
@@ -162,6 +179,8 @@ int sbx_supervisor_main(const void *request)
     if (sbx_connection_to_spawner(&spawner.stream, NULL) < 0 ||
         sbx_task_start(serve, &spawner, NULL, NULL) < 0)
         return 2;
+    if (request)
+        disperse_soon(&self);
     const char *deadline_passed = await_end(&self);
     sbx_supervisor_end(&self, "%s", deadline_passed ? deadline_passed : "");
     destroy(&self);

@@ -12,6 +12,10 @@
 #include "base/solo.h"
 #include "base/system.h"
 
+enum {
+    HIGH_FD = 63 /* one more, and the table of descriptors would have to grow */
+};
+
 struct sbx_listener {
     int fd;
     atomic_bool interrupted; /* shutdown() alone still hands out the clients that are waiting */
@@ -149,6 +153,9 @@ int sbx_connection_to_spawner(struct sbx_stream **out, struct sbx_error *err)
     /* A long-lived process must not keep the user's folder busy. */
     if (chdir("/") < 0)
         return sbx_fail_os(err, "leave the current folder");
+    /* The spawner waits for this to close at our exit, when Linux starts with the highest numbers.
+     * Others can be slow: the last use of a deleted folder waits for the disk to free it. */
+    fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, HIGH_FD);
     return sbx_stream_from_fd(STDIN_FILENO, out, err);
 }
 

@@ -1,8 +1,13 @@
 /* What the POSIX files about this process share. */
 #pragma once
 
+#include <stdbool.h>
+
 /* signals.c: in a copy of a solo process, which is to make its own arrangements. */
 void sbx_forget_solo(void);
+
+/* huddle.c: for a new thread, or a new process, which may have inherited the one processor. */
+void sbx_leave_huddle(bool even_if_it_lasts);
 
 /* system.c: makes `ps` show the program's name and this, in place of its arguments. */
 void sbx_replace_arguments(const char *argument);

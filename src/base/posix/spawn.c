@@ -47,6 +47,7 @@ int sbx_prepare_child(const int *fds, int count)
 {
     if (sbx_place_descriptors(fds, count) < 0)
         return -1;
+    sbx_leave_huddle(true);
     sigset_t none;
     sigemptyset(&none);
     for (int number = 1; number < NSIG; number++)

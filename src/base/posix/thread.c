@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/hosted.h"
+#include "base/posix/process.h"
 #include "base/solo.h"
 
 struct sbx_thread {
@@ -19,6 +20,7 @@ struct sbx_thread {
 static void *enter(void *pointer)
 {
     struct sbx_thread *thread = pointer;
+    sbx_leave_huddle(false);
     if (sbx_hosted_executable())
         uselocale(newlocale(LC_ALL_MASK, "C", NULL));
     thread->run(thread->argument);

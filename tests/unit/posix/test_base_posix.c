@@ -1,17 +1,21 @@
 #include "unit/support.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/fs.h"
+#include "base/huddle.h"
 #include "base/ipc.h"
 #include "base/path.h"
 #include "base/posix/fd.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "base/thread.h"
 
 enum {
     NOBODY = 65534
@@ -131,6 +135,76 @@ static void an_installations_two_programs_are_the_same_sbx(void **state)
     assert_false(sbx_is_same_sbx("/opt/bin/sbx", "/usr/lib/sbx/sbx"));
 }
 
+static void paths_resolve_as_the_c_library_has_them(void **state)
+{
+    write_text(*state, "a/a/f", "");
+    SBX_AUTO_FD int folder = open(*state, O_RDONLY);
+    assert_int_equal(symlinkat("a/a", folder, "l") | symlinkat("..", folder, "a/l") |
+                         symlinkat("gone", folder, "a/f") | symlinkat("f", folder, "f") |
+                         mkdirat(folder, "...", 0700),
+                     0);
+    uint64_t seed = 7;
+    int found = 0;
+    for (int round = 0; round < 20000; round++) {
+        SBX_AUTO_FREE char *rest = random_text(&seed, "aalf..///", 7);
+        SBX_AUTO_FREE char *path = sbx_format("%s/%s", (char *)*state, rest);
+        SBX_AUTO_FREE char *resolved = NULL;
+        SBX_AUTO_FREE char *expected = realpath(path, NULL);
+        struct sbx_error err;
+        if (expected) {
+            assert_ok(sbx_path_resolve(path, &resolved, &err));
+            assert_string_equal(resolved, expected);
+            found++;
+        } else {
+            const char *why = strerror(errno);
+            assert_int_equal(sbx_path_resolve(path, &resolved, &err), -1);
+            assert_non_null(strstr(err.message, why));
+        }
+    }
+    assert_in_range(found, 1000, 19000);
+}
+
+static int processors(void)
+{
+    cpu_set_t set;
+    return sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : -1;
+}
+
+static struct sbx_mutex gate;
+
+static void count_after_the_gate(void *count)
+{
+    SBX_LOCKED(&gate);
+    *(int *)count = processors();
+}
+
+static void a_huddle_holds_no_program_and_ends_for_every_thread(void **state)
+{
+    (void)state;
+    struct sbx_error err;
+    int usual = processors();
+    sbx_huddle();
+    assert_int_equal(processors(), 1);
+
+    SBX_AUTO_FREE char *script = sbx_format("test $(env -i nproc) = %d", usual);
+    int pid = 0;
+    int status = -1;
+    assert_ok(
+        sbx_spawn((const char *[]){"sh", "-c", script, NULL}, (int[]){-1, -1, -1}, 3, &pid, &err));
+    assert_int_equal(waitpid(pid, &status, 0), pid);
+    assert_int_equal(status, 0);
+
+    struct sbx_thread *thread = NULL;
+    int threads_count = 0;
+    sbx_lock(&gate);
+    assert_ok(sbx_thread_start(count_after_the_gate, &threads_count, &thread, &err));
+    sbx_disperse();
+    sbx_unlock(&gate);
+    sbx_thread_join(thread);
+    assert_int_equal(threads_count, usual);
+    assert_int_equal(processors(), usual);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +216,8 @@ int main(void)
         test_in_folder(a_folder_is_not_a_program),
         cmocka_unit_test(a_child_inherits_no_ignored_signal),
         cmocka_unit_test(an_installations_two_programs_are_the_same_sbx),
+        test_in_folder(paths_resolve_as_the_c_library_has_them),
+        cmocka_unit_test(a_huddle_holds_no_program_and_ends_for_every_thread),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

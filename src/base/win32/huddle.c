@@ -1,0 +1,10 @@
+/* Windows places threads as it likes. */
+#include "base/huddle.h"
+
+void sbx_huddle(void)
+{
+}
+
+void sbx_disperse(void)
+{
+}
