@@ -151,6 +151,8 @@ static int boot(const struct sbx_context *caller, const json_t *args, bool lasts
                                         unused_flag, backend->name));
     if (lasts && sbx_backend_mounts_workspace(backend))
         sbx_admit_later_files(plan);
+    if (!lasts && sbx_backend_mounts_workspace(backend) && backend->is_posix)
+        sbx_json_set_bool(plan, "overlaps", true);
     return boot_with_files(context, backend, plan, out, err);
 }
 
@@ -314,7 +316,7 @@ static int end_job(const struct sbx_request *request, json_t *result, struct sbx
         (sbx_json_bool(request->args, "keep_on_failure") && sbx_op_exec.exit_status(result));
     sbx_json_set_bool(result, "kept", keeps);
     if (!keeps)
-        return sbx_session_stop(session, "its command ended", err);
+        return sbx_session_halt(session, "its command ended", err);
     sbx_json_append(
         result, "notes",
         sbx_json_format("Sandbox %s is still running; `sbx delete` ends it.", session->id));
@@ -347,7 +349,8 @@ static int job(const struct sbx_request *request, json_t **result, struct sbx_er
         return -1;
     json_object_del(args, "env"); /* the sandbox has them */
     struct sbx_request inside = {request->context, args, session};
-    if (sbx_op_exec.run(&inside, &outcome, err) < 0)
+    int status = sbx_op_exec.run(&inside, &outcome, err);
+    if (sbx_session_finish_boot(session, err) < 0 || status < 0)
         return -1;
     if (sbx_carry_back(session, outcome, err) < 0)
         return fail_to_carry_back(&inside, err);

@@ -113,9 +113,19 @@ static int await_boot(const struct sbx_context *context, struct sbx_session *ses
     for (struct sbx_message message; sbx_call_next(call, &message, err) == 0;) {
         if (message.kind == SBX_MESSAGE_REPLY)
             return sbx_json_give(json_incref(message.json), &session->status, err);
+        if (sbx_json_bool(message.json, "go_on")) {
+            session->boot = SBX_TAKE(call);
+            return 0;
+        }
         sbx_progress(context, "%s", sbx_json_text(message.json, "progress"));
     }
     return -1;
+}
+
+int sbx_session_finish_boot(struct sbx_session *session, struct sbx_error *err)
+{
+    SBX_AUTO_CALL struct sbx_call *call = SBX_TAKE(session->boot);
+    return call ? sbx_call_finish(call, &session->status, err) : 0;
 }
 
 /* A proxy does, for the sandbox or to fetch its image. A solo process may be one that cannot. */
@@ -198,6 +208,14 @@ int sbx_session_start(const struct sbx_context *context, const json_t *plan,
     return 0;
 }
 
+/* The call fails when the supervisor exits, which is the answer. */
+static void await_farewell(struct sbx_session *session)
+{
+    if (session->farewell)
+        sbx_call_finish(session->farewell, NULL, NULL);
+    sbx_call_close(&session->farewell);
+}
+
 void sbx_session_close(struct sbx_session **variable)
 {
     SBX_AUTO_FREE struct sbx_session *session = SBX_TAKE(*variable);
@@ -205,6 +223,7 @@ void sbx_session_close(struct sbx_session **variable)
         return;
     if (session->owned)
         sbx_session_stop(session, "its client finished", NULL);
+    await_farewell(session);
     sbx_peer_close(session->peer);
     json_decref(session->status);
     json_decref(session->spare_plan);
@@ -268,7 +287,7 @@ static void clear_after_death(const struct sbx_session *session)
         sbx_state_list_live(home, &live, NULL, NULL);
 }
 
-int sbx_session_stop(struct sbx_session *session, const char *reason, struct sbx_error *err)
+int sbx_session_halt(struct sbx_session *session, const char *reason, struct sbx_error *err)
 {
     SBX_AUTO_JSON json_t *params = json_pack("{s:s}", "reason", reason);
     SBX_AUTO_CALL struct sbx_call *call = NULL;
@@ -278,13 +297,22 @@ int sbx_session_stop(struct sbx_session *session, const char *reason, struct sbx
     session->owned = false;
     bool has_stopped = sbx_call_start(session->peer, "stop", params, patience, &call, err) == 0 &&
                        sbx_call_next(call, &message, err) == 0;
-    if (has_stopped) /* this fails when the supervisor exits, which is the answer */
-        sbx_call_finish(call, NULL, NULL);
-    if (session->server)
+    if (has_stopped)
+        session->farewell = SBX_TAKE(call);
+    if (session->server) {
+        await_farewell(session);
         sbx_remote_settle(session, has_stopped || was_owned);
-    else if (!has_stopped)
+    } else if (!has_stopped) {
         clear_after_death(session);
+    }
     return has_stopped ? 0 : -1;
+}
+
+int sbx_session_stop(struct sbx_session *session, const char *reason, struct sbx_error *err)
+{
+    int status = sbx_session_halt(session, reason, err);
+    await_farewell(session);
+    return status;
 }
 
 int sbx_session_call(struct sbx_session *session, const char *method, json_t *params,

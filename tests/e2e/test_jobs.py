@@ -190,6 +190,32 @@ def test_keeping(job, sbx):
     assert sbx("exec", "cat /tmp/log").stdout == "clue\n"
 
 
+def test_a_kept_job_can_have_children(job, sbx):
+    parent = job.json("--keep-on-failure", "exit 1", status=1)["sandbox"]
+    assert sbx.json("create", "--parent", parent)["state"] == "running"
+
+
+def test_the_command_and_soon_its_supervisor_have_every_processor(job, sbx):
+    ours = os.sched_getaffinity(0)
+    assert job("--keep", "nproc").stdout == f"{len(ours)}\n"
+    threads = Path(f"/proc/{sbx.json('status')['supervisor_pid']}/task")
+
+    def have_dispersed():
+        with suppress(ProcessLookupError):
+            return all(os.sched_getaffinity(int(each.name)) == ours for each in threads.iterdir())
+
+    wait_until(have_dispersed, "the supervisor's threads may run anywhere")
+
+
+def test_the_root_is_read_only_with_the_hosts_small_files_in_it(anyone):
+    script = """cat /etc/debian_version
+        for path in /new /etc/new /dev/new /etc/debian_version /etc/passwd; do
+            (echo x >$path) 2>&1 | grep -c Read-only
+        done"""
+    result = Jobs(anyone).json(script)
+    assert result["stdout"] == Path("/etc/debian_version").read_text() + "1\n" * 5
+
+
 def peak_kilobytes(pid):
     with suppress(OSError):
         for line in Path(f"/proc/{pid}/status").read_text().splitlines():

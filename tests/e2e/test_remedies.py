@@ -70,6 +70,21 @@ def test_a_refused_command_gives_the_remedy_too(sbx, words):
     assert "user.max_user_namespaces=15000" in said
 
 
+def test_a_job_whose_guest_never_comes_says_why(sbx):
+    """By then its command is waiting in the supervisor."""
+    double = sbx.folder / "bwrap"
+    double.write_text("#!/bin/sh\n/bin/sleep 0.5; echo 'bwrap: out of luck' >&2; exit 1\n")
+    double.chmod(0o755)
+    (sbx.folder / "project").mkdir()
+    options = {
+        "prefix": host(f"mount --bind {double} /usr/bin/bwrap"),
+        "cwd": sbx.folder / "project",
+    }
+    said = sbx.error("job", "--", "true", status=125, code="internal", **options)
+    assert "did not boot" in said and "out of luck" in said
+    assert sbx.json("list")["sandboxes"] == []
+
+
 def test_the_apparmor_profile_names_this_installation_and_nothing_else(sbx):
     folder = sbx.folder / 'a "*'
     for part in "bin", "lib/sbx":
