@@ -22,15 +22,15 @@ enum {
     MOST_ENTRIES = 20000, /* of /proc, for one search */
 };
 
-/* A socket stays in the network in which it was made. A process with threads cannot enter a user
- * namespace, so a child that shares our descriptors does, and makes it over one of ours. */
-int sbx_jail_socket(int init, int family, int type, int protocol)
+/* A process with threads cannot enter a user namespace, so a child that shares our descriptors
+ * does, and opens the thing over one of ours. */
+int sbx_jail_open(int init, int (*open_it)(const void *context), const void *context)
 {
     SBX_AUTO_FD int number = fcntl(init, F_DUPFD_CLOEXEC, 0);
     pid_t child = number < 0 ? -1 : (pid_t)syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
     if (child == 0) {
         int fd = setns(init, CLONE_NEWNET) == 0 || setns(init, CLONE_NEWUSER | CLONE_NEWNET) == 0
-                     ? socket(family, type | SOCK_CLOEXEC | SOCK_NONBLOCK, protocol)
+                     ? open_it(context)
                      : -1;
         int failure = fd >= 0 && dup3(fd, number, O_CLOEXEC) >= 0 ? 0 : errno;
         sbx_close_fd(&fd);
@@ -42,6 +42,17 @@ int sbx_jail_socket(int init, int family, int type, int protocol)
     if (status > 0)
         errno = WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
     return status == 0 ? sbx_take_fd(&number) : -1;
+}
+
+static int make_socket(const void *arguments)
+{
+    const int *each = arguments;
+    return socket(each[0], each[1] | SOCK_CLOEXEC | SOCK_NONBLOCK, each[2]);
+}
+
+int sbx_jail_socket(int init, int family, int type, int protocol)
+{
+    return sbx_jail_open(init, make_socket, (int[]){family, type, protocol});
 }
 
 static int open_socket(void *init, int family)

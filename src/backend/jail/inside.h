@@ -6,7 +6,10 @@
 #include "base/json.h"
 #include "base/stream.h"
 
-/* A non-blocking socket in the jail's network, or -1 with errno. `init` is a pidfd. */
+/* A descriptor that is opened in the jail's network, and stays there; or -1 with errno. `init` is a
+ * pidfd, and `open_it` may only make system calls. */
+int sbx_jail_open(int init, int (*open_it)(const void *context), const void *context);
+/* Likewise a non-blocking socket. */
 int sbx_jail_socket(int init, int family, int type, int protocol);
 
 /* Connects to a port of its loopback. SBX_NOT_FOUND if nothing listens there. */
