@@ -216,6 +216,12 @@ def test_the_root_is_read_only_with_the_hosts_small_files_in_it(anyone):
     assert result["stdout"] == Path("/etc/debian_version").read_text() + "1\n" * 5
 
 
+def test_link_local_addresses_are_shut_out_before_the_command_starts(anyone):
+    (route,) = [row.split() for row in Jobs(anyone)("cat /proc/net/route").stdout.splitlines()[1:]]
+    reject = 0x200
+    assert (route[1], route[7], int(route[3], 16) & reject) == ("0000FEA9", "0000FFFF", reject)
+
+
 def peak_kilobytes(pid):
     with suppress(OSError):
         for line in Path(f"/proc/{pid}/status").read_text().splitlines():

@@ -1,11 +1,13 @@
 """The network modes. Every test runs in a network namespace of its own, which leads nowhere."""
 
+import os
+import signal
 import sys
 from pathlib import Path
 
 import pytest
 
-from harness import descendants
+from harness import descendants, wait_until
 from hosts import IS_ROOT, in_namespaces
 
 ADDRESS, PORT = "192.0.2.1", 8080
@@ -69,9 +71,32 @@ def test_on_shuts_out_link_local_addresses_and_the_hosts_loopback(anyone):
     assert "--disable-host-loopback" in slirp and "--enable-ipv6" not in slirp
 
 
+def adapters(status):
+    return [row[0] for row in guest_network_file(status, "dev")]
+
+
+def test_the_adapter_belongs_to_the_sandbox_so_that_its_end_waits_for_no_removal(anyone):
+    status = anyone.json("start", prefix=host(TUN), env=DEFAULT)
+    family = descendants(status["supervisor_pid"])
+    (slirp,) = [pid for pid, line in family.items() if line.startswith("slirp4netns ")]
+    os.kill(slirp, signal.SIGKILL)
+    wait_until(lambda: ") Z " in Path(f"/proc/{slirp}/stat").read_text(), "it has exited")
+    assert "tap0:" in adapters(status)
+
+
+def test_a_slirp4netns_that_fails_leaves_no_adapter(sbx):
+    double = sbx.folder / "slirp4netns"
+    double.write_text("#!/bin/sh\necho 'out of luck' >&2; exit 1\n")
+    double.chmod(0o755)
+    status = sbx.json(
+        "start", prefix=host(TUN), env={**DEFAULT, "PATH": f"{sbx.folder}:/usr/bin:/usr/sbin"}
+    )
+    assert "out of luck" in " ".join(status["notes"]) and "tap0:" not in adapters(status)
+
+
 def test_off_has_no_adapter(sbx):
     status = sbx.json("start", "--offline", prefix=host(TUN), env=DEFAULT)
-    assert "tap0:" not in [row[0] for row in guest_network_file(status, "dev")]
+    assert "tap0:" not in adapters(status)
     assert guest_network_file(status, "route")[1:][0][0] == "*" and status["address"] is None
     assert not any("slirp4netns " in line for line in descendants().values())
 
