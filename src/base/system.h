@@ -26,6 +26,7 @@ char *sbx_own_executable(void);
 /* On Linux that is bin/sbx (cli/front.c), also once it has become this file of its installation,
  * to which it gives its own path as the first word. */
 #define SBX_WHOLE_PROGRAM "lib/sbx/sbx"
+char *sbx_whole_program_of(const char *front);
 /* On Linux: whether two programs are one, or those two of one installation. */
 bool sbx_is_same_sbx(const char *one, const char *other);
 int64_t sbx_own_pid(void);

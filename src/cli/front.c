@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/path.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "cli/cli.h"
@@ -21,9 +20,7 @@ const char *sbx_front_origin(void)
 static int become_whole(char **argv)
 {
     SBX_AUTO_FREE char *own = sbx_own_executable();
-    SBX_AUTO_FREE char *bin = sbx_path_parent(own);
-    SBX_AUTO_FREE char *prefix = sbx_path_parent(bin);
-    SBX_AUTO_FREE char *whole = sbx_path_join(prefix, SBX_WHOLE_PROGRAM);
+    SBX_AUTO_FREE char *whole = sbx_whole_program_of(own);
     argv[0] = own;
     if (whole)
         execv(whole, argv);

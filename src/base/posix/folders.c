@@ -54,11 +54,16 @@ char *sbx_guest_folder_of(const char *executable)
     return sbx_path_join(prefix, "lib/sbx/guest");
 }
 
-static bool is_front_of(const char *front, const char *whole)
+char *sbx_whole_program_of(const char *front)
 {
     SBX_AUTO_FREE char *bin = sbx_path_parent(front);
     SBX_AUTO_FREE char *prefix = sbx_path_parent(bin);
-    SBX_AUTO_FREE char *its_whole = sbx_path_join(prefix, SBX_WHOLE_PROGRAM);
+    return sbx_path_join(prefix, SBX_WHOLE_PROGRAM);
+}
+
+static bool is_front_of(const char *front, const char *whole)
+{
+    SBX_AUTO_FREE char *its_whole = sbx_whole_program_of(front);
     return sbx_equal(sbx_path_name(front), "sbx") && sbx_equal(its_whole, whole);
 }
 
