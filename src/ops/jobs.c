@@ -151,8 +151,6 @@ static int boot(const struct sbx_context *caller, const json_t *args, bool lasts
                                         unused_flag, backend->name));
     if (lasts && sbx_backend_mounts_workspace(backend))
         sbx_admit_later_files(plan);
-    if (!lasts && sbx_backend_mounts_workspace(backend) && backend->is_posix)
-        sbx_json_set_bool(plan, "overlaps", true);
     return boot_with_files(context, backend, plan, out, err);
 }
 
@@ -349,8 +347,7 @@ static int job(const struct sbx_request *request, json_t **result, struct sbx_er
         return -1;
     json_object_del(args, "env"); /* the sandbox has them */
     struct sbx_request inside = {request->context, args, session};
-    int status = sbx_op_exec.run(&inside, &outcome, err);
-    if (sbx_session_finish_boot(session, err) < 0 || status < 0)
+    if (sbx_op_exec.run(&inside, &outcome, err) < 0)
         return -1;
     if (sbx_carry_back(session, outcome, err) < 0)
         return fail_to_carry_back(&inside, err);

@@ -68,12 +68,6 @@ static void check_machine(struct sbx_supervisor *self, struct sbx_error *err)
         self->backend->check_machine(self->machine, err);
 }
 
-void sbx_supervisor_await_greeting(struct sbx_supervisor *self)
-{
-    while (self->overlaps)
-        sbx_wait(&self->changed, &self->mutex, SBX_NEVER);
-}
-
 /* This call lasts as long as the guest does. */
 static void follow_guest(void *pointer)
 {
@@ -90,20 +84,14 @@ static void follow_guest(void *pointer)
                 sbx_audit_add(&self->audit, "guest_events_cut", NULL, NULL);
     }
     sbx_lock(&self->mutex);
-    sbx_supervisor_await_greeting(self);
-    bool is_known = self->is_guest_dismissed || self->phase == SBX_BOOT_FAILED;
+    bool was_dismissed = self->is_guest_dismissed;
     sbx_unlock(&self->mutex);
-    if (is_known)
+    if (was_dismissed)
         return;
     SBX_AUTO_BUF struct sbx_buf words = {0};
     check_machine(self, &err);
     add_last_words(self, &words);
     sbx_supervisor_end(self, "%s%s", err.message, sbx_buf_text(&words));
-}
-
-static int start_following(struct sbx_supervisor *self, struct sbx_error *err)
-{
-    return sbx_thread_start(follow_guest, self, &self->follower, err);
 }
 
 static void send_progress(void *call, const char *text)
@@ -177,11 +165,9 @@ static int greet_guest(struct sbx_supervisor *self, struct sbx_stream *channel,
         json_object_update(variables, json_object_get(self->spec.policy, "secrets"));
         json_object_set_new(params, "env", variables);
     }
-    bool overlaps = self->overlaps;
     if (sbx_peer_connect(channel, "the guest", &self->guest, err) == 0 &&
-        (!overlaps || start_following(self, err) == 0) &&
         sbx_peer_ask(self->guest, "hello", params, patience, &self->guest_facts, err) == 0)
-        return overlaps ? 0 : start_following(self, err);
+        return sbx_thread_start(follow_guest, self, &self->follower, err);
     if (err->code == SBX_INVALID_REQUEST || err->code == SBX_UNSUPPORTED ||
         err->code == SBX_CANCELLED)
         return -1;
@@ -201,16 +187,6 @@ static int leave_queue(struct sbx_supervisor *self, struct sbx_error *err)
     return json_object_del(self->record, "queued") == 0
                ? sbx_state_rename(self->home, self->record, err)
                : 0;
-}
-
-/* The client's first call travels while the guest is being greeted, and waits here. */
-static void invite_calls(struct sbx_supervisor *self, struct sbx_call *call)
-{
-    sbx_lock(&self->mutex);
-    self->overlaps = true;
-    sbx_unlock(&self->mutex);
-    SBX_AUTO_JSON json_t *event = json_pack("{s:b}", "go_on", true);
-    sbx_call_event(call, event, NULL);
 }
 
 static int start_machine(struct sbx_supervisor *self, struct sbx_call *call, struct sbx_error *err)
@@ -240,9 +216,6 @@ static int start_machine(struct sbx_supervisor *self, struct sbx_call *call, str
     snprintf(self->address, sizeof self->address, "%s", machine->address ? machine->address : "");
     self->machine_facts = json_deep_copy(machine->facts);
     sbx_debug(SBX_DEBUG_INFO, "the machine has started");
-    if (call && sbx_equal(sbx_call_method(call), "boot") &&
-        sbx_json_bool(sbx_call_params(call), "overlaps"))
-        invite_calls(self, call);
     if (greet_guest(self, channel, err) < 0 || leave_queue(self, err) < 0 ||
         sbx_supervisor_resume_cargo(self, err) < 0 || sbx_supervisor_record_firewall(self, err) < 0)
         return -1;
@@ -280,7 +253,6 @@ static int end_boot(struct sbx_supervisor *self, int status, struct sbx_error *e
     if (status < 0 && self->spec.revives)
         sbx_supervisor_end(self, "its supervisor died, and then: %s", err->message);
     SBX_LOCKED(&self->mutex);
-    self->overlaps = false;
     self->phase = status < 0 ? SBX_BOOT_FAILED : SBX_RUNNING;
     sbx_supervisor_set_deadlines(self, status < 0 ? NULL : self->request);
     return status;
@@ -321,7 +293,6 @@ int sbx_supervisor_boot(struct sbx_supervisor *self, struct sbx_call *call, json
         return sbx_fail(err, SBX_CONFLICT, "this sandbox cannot boot again");
 
     self->request = json_deep_copy(sbx_call_params(call));
-    json_object_del(self->request, "overlaps"); /* or its children would inherit that */
     sbx_debug_configure((enum sbx_debug_level)sbx_json_int(self->request, "debug", 0),
                         sbx_json_bool(self->request, "debug_json"), "supervisor");
     bool spare = sbx_json_bool(self->request, "spare");

@@ -107,7 +107,7 @@ static int keep(struct sbx_supervisor *self, struct sbx_call *call, json_t **res
     return sbx_supervisor_status(self, call, result, err);
 }
 
-/* Answers with an event, and then by exiting: the connection's end proves that nothing is left. */
+/* Answers with an event, and then by exiting: the connection's end proves that it has. */
 static int stop(struct sbx_supervisor *self, struct sbx_call *call, json_t **result,
                 struct sbx_error *err)
 {

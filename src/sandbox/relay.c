@@ -183,7 +183,6 @@ static int fail_sealed(struct sbx_error *err)
 static int enter(struct sbx_supervisor *self, struct sbx_error *err)
 {
     SBX_LOCKED(&self->mutex);
-    sbx_supervisor_await_greeting(self);
     sbx_supervisor_await_sealing(self);
     if (*self->reason)
         return fail_ended(self, err);

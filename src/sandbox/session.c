@@ -113,19 +113,9 @@ static int await_boot(const struct sbx_context *context, struct sbx_session *ses
     for (struct sbx_message message; sbx_call_next(call, &message, err) == 0;) {
         if (message.kind == SBX_MESSAGE_REPLY)
             return sbx_json_give(json_incref(message.json), &session->status, err);
-        if (sbx_json_bool(message.json, "go_on")) {
-            session->boot = SBX_TAKE(call);
-            return 0;
-        }
         sbx_progress(context, "%s", sbx_json_text(message.json, "progress"));
     }
     return -1;
-}
-
-int sbx_session_finish_boot(struct sbx_session *session, struct sbx_error *err)
-{
-    SBX_AUTO_CALL struct sbx_call *call = SBX_TAKE(session->boot);
-    return call ? sbx_call_finish(call, &session->status, err) : 0;
 }
 
 /* A proxy does, for the sandbox or to fetch its image. A solo process may be one that cannot. */

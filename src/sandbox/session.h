@@ -21,7 +21,6 @@ struct sbx_session {
     bool owned;                      /* it ends when this is closed */
     json_t *spare_plan;              /* these two wait for sbx_replace_spare() */
     struct sbx_session *replacement; /* in the pool already, but not yet booting */
-    struct sbx_call *boot;           /* until sbx_session_finish_boot() */
     struct sbx_call *farewell;       /* from sbx_session_halt() */
     bool is_fork; /* just made, and so not the one that a request without `sandbox` means */
 };
@@ -59,9 +58,6 @@ int sbx_session_boot(const struct sbx_context *context, const json_t *plan,
 /* Likewise on this machine, for a request that has its id and needs no admission. */
 int sbx_session_boot_as_is(const struct sbx_context *context, const json_t *request,
                            struct sbx_session **out, struct sbx_error *err);
-/* With `overlaps` in the plan those return early, so that a first call can be on its way. This must
- * follow that call: it sets `status`, or says why the boot failed. */
-int sbx_session_finish_boot(struct sbx_session *session, struct sbx_error *err);
 /* As sbx_session_boot(), but takes a spare if one matches. sbx_replace_spare() must follow. */
 int sbx_session_take(const struct sbx_context *context, const json_t *plan,
                      struct sbx_session **out, struct sbx_error *err);

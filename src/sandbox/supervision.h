@@ -54,7 +54,6 @@ struct sbx_supervisor {
     json_t *record;
     const void *owner; /* the client whose leaving ends the sandbox, or NULL */
     bool is_kept;      /* no flow is at work in it, so it can be idle */
-    bool overlaps;     /* it has invited calls, though it is still greeting its guest */
     bool is_spare;
     bool is_held;      /* a spare that boots once a client has left, or waits for it */
     bool on_offer;     /* a spare that may still be claimed */
@@ -103,8 +102,6 @@ sbx_supervisor_method sbx_supervisor_boot;
 /* `call` hears of its progress, unless that is NULL. */
 int sbx_supervisor_start_machine(struct sbx_supervisor *self, struct sbx_call *call,
                                  struct sbx_error *err);
-/* Returns when it no longer `overlaps`. The mutex is held. */
-void sbx_supervisor_await_greeting(struct sbx_supervisor *self);
 
 /* methods.c; the context is an sbx_client */
 sbx_call_handler sbx_supervisor_dispatch;

@@ -190,11 +190,6 @@ def test_keeping(job, sbx):
     assert sbx("exec", "cat /tmp/log").stdout == "clue\n"
 
 
-def test_a_kept_job_can_have_children(job, sbx):
-    parent = job.json("--keep-on-failure", "exit 1", status=1)["sandbox"]
-    assert sbx.json("create", "--parent", parent)["state"] == "running"
-
-
 def test_the_command_and_soon_its_supervisor_have_every_processor(job, sbx):
     ours = os.sched_getaffinity(0)
     assert job("--keep", "nproc").stdout == f"{len(ours)}\n"
@@ -214,6 +209,10 @@ def test_the_root_is_read_only_with_the_hosts_small_files_in_it(anyone):
         done"""
     result = Jobs(anyone).json(script)
     assert result["stdout"] == Path("/etc/debian_version").read_text() + "1\n" * 5
+
+
+def test_nothing_is_injected_over_a_folder(job):
+    assert "Is a directory" in job("--inject", "file.txt:/tmp", "true", status=125).stderr
 
 
 def test_link_local_addresses_are_shut_out_before_the_command_starts(anyone):

@@ -1,12 +1,15 @@
 """What sbx says on a host that denies it namespaces. Each such host is made of namespaces of the
 test's own, whose limits and mounts are theirs alone."""
 
+import json
 import re
 import shutil
+import signal
 
 import pytest
 
-from harness import HELLO
+from harness import HELLO, descendants, wait_until
+from hosts import IS_ROOT
 
 DENY = "echo 0 >/proc/sys/user/max_user_namespaces"
 # As a container's engine leaves /proc.
@@ -70,19 +73,40 @@ def test_a_refused_command_gives_the_remedy_too(sbx, words):
     assert "user.max_user_namespaces=15000" in said
 
 
-def test_a_job_whose_guest_never_comes_says_why(sbx):
-    """By then its command is waiting in the supervisor."""
-    double = sbx.folder / "bwrap"
-    double.write_text("#!/bin/sh\n/bin/sleep 0.5; echo 'bwrap: out of luck' >&2; exit 1\n")
+def slow_bubblewrap(sbx, then):
+    """Options for a job whose bubblewrap takes its time."""
+    real, double = sbx.folder / "real-bwrap", sbx.folder / "bwrap"
+    shutil.copy("/usr/bin/bwrap", real)
+    double.write_text(f"#!/bin/sh\n/bin/sleep 1; {then}\n")
     double.chmod(0o755)
     (sbx.folder / "project").mkdir()
-    options = {
-        "prefix": host(f"mount --bind {double} /usr/bin/bwrap"),
-        "cwd": sbx.folder / "project",
-    }
+    return {"prefix": host(f"mount --bind {double} /usr/bin/bwrap"), "cwd": sbx.folder / "project"}
+
+
+def test_a_job_whose_guest_never_comes_says_why(sbx):
+    options = slow_bubblewrap(sbx, "echo 'bwrap: out of luck' >&2; exit 1")
     said = sbx.error("job", "--", "true", status=125, code="internal", **options)
     assert "did not boot" in said and "out of luck" in said
     assert sbx.json("list")["sandboxes"] == []
+
+
+def test_a_job_that_is_interrupted_while_it_boots_runs_nothing(sbx):
+    options = slow_bubblewrap(sbx, f'exec {sbx.folder}/real-bwrap "$@"')
+    with sbx.spawn("job", "--json", "--", "true", **options) as job:
+        wait_until(
+            lambda: any("sleep 1" in line for line in descendants(job.pid).values()), "it boots"
+        )
+        job.send_signal(signal.SIGINT)
+        assert json.loads(job.stdout.read())["error"]["code"] == "cancelled"
+    assert sbx.json("log")["actions"] == []
+
+
+@pytest.mark.skipif(not IS_ROOT, reason="only root sets a network up with its own capabilities")
+def test_a_host_that_refuses_only_the_loopback_gets_a_remedy(sbx):
+    (sbx.folder / "project").mkdir()
+    options = {"prefix": ["setpriv", "--bounding-set", "-net_admin"], "cwd": sbx.folder / "project"}
+    said = sbx.error("job", "--", "true", status=125, code="unsupported", **options)
+    assert "bring up the loopback adapter" in said
 
 
 def test_the_apparmor_profile_names_this_installation_and_nothing_else(sbx):

@@ -212,6 +212,10 @@ static bool add_file(struct sbx_builder *self, const struct sbx_place *place)
     SBX_AUTO_FD int spot = sbx_site_reach(site, place->target, S_IFREG | 0644);
     if (spot < 0)
         return false;
+    if (sbx_is_folder_fd(spot)) {
+        errno = EISDIR;
+        return false;
+    }
     if (sbx_site_is_in_memory(site, spot)) {
         SBX_AUTO_FD int file = sbx_open_plainly(
             site->folder.writable, strrchr(place->target, '/') + 1, O_WRONLY | O_TRUNC);

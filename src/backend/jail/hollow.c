@@ -13,6 +13,7 @@
 #include "backend/jail/builder.h"
 #include "backend/jail/jail.h"
 #include "backend/jail/loopback.h"
+#include "backend/jail/remedy.h"
 #include "base/posix/fd.h"
 
 enum {
@@ -89,7 +90,7 @@ int sbx_hollow_furnish(pid_t init, const struct sbx_root *root, struct sbx_furni
     if (!errand.failure)
         return 0;
     return out->failed ? sbx_fail_os(err, "mount %s", out->failed->target)
-                       : sbx_fail_os(err, "%s", errand.failure);
+                       : sbx_jail_fail(errand.failure, err);
 }
 
 /* A remount drops what the kernel remembers of the folder's names. The owner of a user namespace

@@ -162,13 +162,6 @@ static int build_arguments(const struct sbx_jail_plan *plan, struct sbx_names *a
     return sbx_names_add_all(argv, plan->arguments, err);
 }
 
-static int fail_confinement(const char *action, struct sbx_error *err)
-{
-    sbx_fail_os(err, "%s", action);
-    err->code = SBX_UNSUPPORTED;
-    return sbx_hint(err, "%s", sbx_jail_remedy());
-}
-
 int sbx_jail_await(struct sbx_jail *jail, struct sbx_error *err)
 {
     SBX_AUTO_FD int status = sbx_take_fd(&jail->status);
@@ -179,7 +172,7 @@ int sbx_jail_await(struct sbx_jail *jail, struct sbx_error *err)
             return 0;
         errno = report.error_number;
         if (!report.vsock_is_open)
-            return fail_confinement(report.action, err);
+            return sbx_jail_fail(report.action, err);
         jail->unenforced =
             "vsock: another seccomp listener is in the way, so a program that makes "
             "32-bit Linux system calls can reach the hypervisor's sockets, if there are any";
@@ -228,7 +221,7 @@ int sbx_jail_begin(const struct sbx_jail_plan *plan, struct sbx_jail *jail, stru
     snprintf(init.gid_map, sizeof init.gid_map, "0 %u 1", init.gid);
     pid_t pid = sbx_init_start(&init);
     if (pid < 0)
-        return fail_confinement("create namespaces", err);
+        return sbx_jail_fail("create namespaces", err);
     jail->init = pid;
     sbx_debug(SBX_DEBUG_VERBOSE, "the jail's init is process %d", pid);
     return 0;

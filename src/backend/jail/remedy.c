@@ -113,3 +113,10 @@ const char *sbx_jail_remedy_for(const char *output)
 {
     return strstr(output, "bwrap:") ? sbx_jail_remedy() : NULL;
 }
+
+int sbx_jail_fail(const char *action, struct sbx_error *err)
+{
+    sbx_fail_os(err, "%s", action);
+    err->code = SBX_UNSUPPORTED;
+    return sbx_hint(err, "%s", sbx_jail_remedy());
+}

@@ -77,8 +77,11 @@ static void show(struct sbx_sight *sight, const char *path)
     SBX_AUTO_FREE char *resolved = sbx_sight_follow(sight, path);
     if (!resolved || sbx_root_shows(&sight->root, resolved))
         return;
-    enum sbx_place_kind kind = is_small_public_file(resolved) ? SBX_PLACE_COPY : SBX_PLACE_SYSTEM;
-    sbx_root_add(&sight->root, (struct sbx_place){kind, resolved});
+    /* In a folder of another place, such as the home, a copy could be written to. */
+    bool copies = sbx_starts_with(resolved, "/etc/") && !sbx_root_find(&sight->root, resolved) &&
+                  is_small_public_file(resolved);
+    sbx_root_add(&sight->root,
+                 (struct sbx_place){copies ? SBX_PLACE_COPY : SBX_PLACE_SYSTEM, resolved});
 }
 
 static void add_etc(struct sbx_sight *sight)
