@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from hosts import in_namespaces
 from images import Image, Link, Registry
 
 TOP = {
@@ -39,6 +40,15 @@ def own_cache(request):
 
 def shell(sbx, line, **options):
     return sbx("exec", line, **options).stdout
+
+
+def test_it_unpacks_where_a_file_is_mounted_among_the_hosts_programs(anyone, registry, image):
+    """As a container's engine does with a graphics driver's tools."""
+    name = registry.push(image, "team/tool")
+    anyone(
+        "create", "--image", name, prefix=in_namespaces("mount --bind /usr/bin/true /usr/bin/true")
+    )
+    assert anyone("exec", "--", "main").stdout == "hello from /app\n"
 
 
 def test_a_sandbox_is_the_image_and_can_write_all_over_it(anyone, registry, image):

@@ -133,12 +133,13 @@ static void mount_folders(const struct sbx_init_plan *plan)
         require(mount(BASE_PATH, SBX_JAIL_WRITABLE, NULL, MS_BIND, NULL) == 0, "bind a folder");
     for (size_t i = 0; i < plan->layers.count; i++)
         close(FIRST_LAYER_FD + (int)i);
+    /* With what is mounted in them, as an ordinary user may not leave that out. */
     if (plan->addition)
         require(mkdir(SBX_JAIL_ADDITION, 0755) == 0 &&
-                    mount(ADDITION_PATH, SBX_JAIL_ADDITION, NULL, MS_BIND, NULL) == 0,
+                    mount(ADDITION_PATH, SBX_JAIL_ADDITION, NULL, MS_BIND | MS_REC, NULL) == 0,
                 "bind a folder");
     if (plan->read_only)
-        require(mount(READ_ONLY_PATH, SBX_JAIL_READ_ONLY, NULL, MS_BIND, NULL) == 0,
+        require(mount(READ_ONLY_PATH, SBX_JAIL_READ_ONLY, NULL, MS_BIND | MS_REC, NULL) == 0,
                 "bind a folder");
     for (size_t i = 0; i < SBX_COUNT(etc_files); i++)
         require(
