@@ -209,6 +209,9 @@ static bool add_text_unless_there(struct sbx_builder *self, const struct sbx_pla
 static bool add_file(struct sbx_builder *self, const struct sbx_place *place)
 {
     struct sbx_site *site = &self->site;
+    SBX_AUTO_FD int new_file = sbx_site_create(site, place->target);
+    if (new_file >= 0)
+        return fill(new_file, place);
     SBX_AUTO_FD int spot = sbx_site_reach(site, place->target, S_IFREG | 0644);
     if (spot < 0)
         return false;

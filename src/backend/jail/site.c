@@ -124,6 +124,18 @@ int sbx_site_reach(struct sbx_site *self, const char *target, mode_t mode)
                : -1;
 }
 
+int sbx_site_create(struct sbx_site *self, const char *target)
+{
+    const char *name = sbx_site_approach(self, target);
+    SBX_AUTO_FD int file =
+        name && self->folder.is_in_memory
+            ? openat(self->folder.writable, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644)
+            : -1;
+    return file >= 0 && (!self->is_for_another || fchown(file, self->uid, self->gid) == 0)
+               ? sbx_take_fd(&file)
+               : -1;
+}
+
 bool sbx_site_attach(struct sbx_site *self, int tree, const char *target)
 {
     SBX_AUTO_FD int owned = tree;

@@ -38,6 +38,8 @@ bool sbx_site_make(const struct sbx_site *self, int folder, const char *name, mo
 const char *sbx_site_approach(struct sbx_site *self, const char *target);
 /* Opens the spot as a path. It is made with `mode` if nothing is there. */
 int sbx_site_reach(struct sbx_site *self, const char *target, mode_t mode);
+/* Opens a new file for writing, if the spot is in the jail's memory and nothing is there. */
+int sbx_site_create(struct sbx_site *self, const char *target);
 /* Mounts `tree` on the spot, and closes it. Accepts -1. */
 bool sbx_site_attach(struct sbx_site *self, int tree, const char *target);
 

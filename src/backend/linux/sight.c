@@ -52,6 +52,7 @@ void sbx_sight_free(struct sbx_sight *sight)
     json_decref(sight->covered);
     free(sight->home);
     free(sight->host_home);
+    free(sight->last_folder);
     *sight = (struct sbx_sight){0};
 }
 
@@ -75,7 +76,7 @@ static char *follow_from(struct sbx_sight *sight, const char *done, const char *
     if (!done || !*rest)
         return sbx_copy(done);
     size_t length = strcspn(rest, "/");
-    SBX_AUTO_FREE char *name = sbx_format("%.*s", (int)length, rest);
+    SBX_AUTO_FREE char *name = strndup(rest, length);
     SBX_AUTO_FREE char *next = sbx_equal(name, "..")  ? sbx_path_parent(done)
                                : sbx_equal(name, ".") ? sbx_copy(done)
                                                       : sbx_path_join(done, name);
@@ -94,7 +95,16 @@ static char *follow_from(struct sbx_sight *sight, const char *done, const char *
 
 char *sbx_sight_follow(struct sbx_sight *sight, const char *path)
 {
-    return path && *path == '/' ? follow_from(sight, "/", path, 0) : NULL;
+    if (!path || *path != '/')
+        return NULL;
+    const char *known = sight->last_folder;
+    const char *start = known && sbx_path_within(path, known) ? known : "/";
+    char *resolved = follow_from(sight, start, path + strlen(start), 0);
+    if (resolved) {
+        free(sight->last_folder);
+        sight->last_folder = sbx_path_parent(resolved);
+    }
+    return resolved;
 }
 
 /* An overlay does not reach into what is mounted below its folder, so each of those gets its own.

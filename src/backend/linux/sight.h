@@ -15,6 +15,7 @@ struct sbx_sight {
     json_t *covered; /* {path: inode} of those that the host could uncover */
     char *home;
     char *host_home;                    /* resolved; NULL if there is none */
+    char *last_folder;                  /* of the last path that was followed */
     const char *first_folder;           /* where commands start */
     const struct sbx_image_root *image; /* NULL if the system is the host's */
 };
