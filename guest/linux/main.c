@@ -11,6 +11,7 @@
 
 #include "base/path.h"
 #include "base/posix/fd.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "common/journal.h"
 #include "linux/family.h"
@@ -89,7 +90,7 @@ static int serve_standard_input(struct sbx_error *err)
     if (sbx_stream_from_fd(STDIN_FILENO, &channel, err) < 0)
         return -1;
     channel->interrupt = channel_interrupt;
-    return sbx_peer_serve(channel, guest_dispatch, NULL, err);
+    return sbx_peer_serve_at_once(channel, guest_dispatch, NULL, family_init, err);
 }
 
 int main(int argc, char **argv)
@@ -97,15 +98,17 @@ int main(int argc, char **argv)
     struct sbx_error err = {.message = "only sbx starts this program"};
     const char *role = argc > 1 ? argv[1] : NULL;
     mallopt(M_ARENA_MAX, 1);
+    json_object_seed(sbx_random()); /* or jansson would read 4 KB of /dev/urandom */
     bool is_private = prctl(PR_SET_DUMPABLE, 0) == 0;
     if (is_private && sbx_equal(role, "attach"))
         return pod_attach();
     if (sbx_equal(role, "witness"))
         return pod_witness();
-    if (is_private && getpid() == 1 && family_init(&err) == 0) {
-        if (sbx_equal(role, "pod"))
+    if (is_private && getpid() == 1) {
+        if (!sbx_equal(role, "pod"))
+            serve_standard_input(&err);
+        else if (family_init(&err) == 0)
             return pod_main(argv[2]);
-        serve_standard_input(&err);
     }
     fprintf(stderr, "sbx-guest: %s\n", err.message);
     return 1;

@@ -12,6 +12,7 @@ struct server {
     struct sbx_peer peer;
     sbx_call_handler *handler;
     void *context;
+    sbx_get_ready *get_ready; /* until the first call, if the reader is to answer that */
 
     /* Under the peer's mutex */
     struct sbx_condition work;
@@ -86,6 +87,12 @@ static int ensure_idle_worker(struct server *server, struct sbx_error *err)
     return 0;
 }
 
+static int answer_first(struct server *server, struct sbx_error *err)
+{
+    answer(server, claim_call(server));
+    return SBX_TAKE(server->get_ready)(err) < 0 ? -1 : ensure_idle_worker(server, err);
+}
+
 static int on_request(struct sbx_peer *peer, const struct sbx_frame *frame, struct sbx_error *err)
 {
     struct server *server = (struct server *)peer;
@@ -94,7 +101,7 @@ static int on_request(struct sbx_peer *peer, const struct sbx_frame *frame, stru
     json_t *params = json_object_get(request, "params");
     if (!method)
         return sbx_fail(err, SBX_INTERNAL, "it sent a request with no method");
-    if (ensure_idle_worker(server, err) < 0) {
+    if (!server->get_ready && ensure_idle_worker(server, err) < 0) {
         send_error(peer, frame->call, err);
         return 0;
     }
@@ -111,16 +118,17 @@ static int on_request(struct sbx_peer *peer, const struct sbx_frame *frame, stru
     server->unanswered++;
     sbx_unlock(&peer->mutex);
     sbx_wake_one(&server->work);
-    return 0;
+    return server->get_ready ? answer_first(server, err) : 0;
 }
 
-int sbx_peer_serve(struct sbx_stream *stream, sbx_call_handler *handler, void *context,
-                   struct sbx_error *err)
+int sbx_peer_serve_at_once(struct sbx_stream *stream, sbx_call_handler *handler, void *context,
+                           sbx_get_ready *get_ready, struct sbx_error *err)
 {
     struct server server = {
         .peer = {.stream = stream, .name = "the caller", .on_request = on_request},
         .handler = handler,
         .context = context,
+        .get_ready = get_ready,
     };
     if (sbx_peer_greet(&server.peer, err) < 0)
         return -1;
@@ -129,4 +137,10 @@ int sbx_peer_serve(struct sbx_stream *stream, sbx_call_handler *handler, void *c
     for (size_t i = 0; i < server.worker_count; i++)
         sbx_task_join(server.workers[i]);
     return status;
+}
+
+int sbx_peer_serve(struct sbx_stream *stream, sbx_call_handler *handler, void *context,
+                   struct sbx_error *err)
+{
+    return sbx_peer_serve_at_once(stream, handler, context, NULL, err);
 }

@@ -120,6 +120,33 @@ static void a_server_names_what_the_caller_did_wrong(void **state)
     }
 }
 
+static int answers;
+
+static int count_answer(void *context, struct sbx_call *call, json_t **result,
+                        struct sbx_error *err)
+{
+    (void)context, (void)call, (void)result, (void)err;
+    answers++;
+    return 0;
+}
+
+static int fail_to_get_ready(struct sbx_error *err)
+{
+    return sbx_fail(err, SBX_NO_CAPACITY, "not ready after %d", answers);
+}
+
+static void a_server_that_cannot_get_ready_answers_only_the_first_call(void **state)
+{
+    (void)state;
+    static const struct step steps[] = {HELLO, REQUEST, REQUEST};
+    struct sbx_error err;
+    AUTO_CHANNEL struct channel channel = open_channel(false);
+    play(&channel, steps, SBX_COUNT(steps));
+    assert_fails(sbx_peer_serve_at_once(channel.real, count_answer, NULL, fail_to_get_ready, &err),
+                 SBX_NO_CAPACITY, "not ready after 1");
+    assert_int_equal(answers, 1);
+}
+
 static void garbage_fails_this_call_and_later_ones(void **state)
 {
     (void)state;
@@ -174,6 +201,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_caller_names_what_the_server_did_wrong),
         cmocka_unit_test(a_server_names_what_the_caller_did_wrong),
+        cmocka_unit_test(a_server_that_cannot_get_ready_answers_only_the_first_call),
         cmocka_unit_test(garbage_fails_this_call_and_later_ones),
         cmocka_unit_test(a_peer_that_vanishes_fails_the_call),
         cmocka_unit_test(ignoring_the_window_loses_the_connection),
