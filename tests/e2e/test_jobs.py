@@ -202,6 +202,24 @@ def test_the_command_and_soon_its_supervisor_have_every_processor(job, sbx):
     wait_until(have_dispersed, "the supervisor's threads may run anywhere")
 
 
+def why_it_ends(sbx, sandbox):
+    wait_until(lambda: not sbx.json("list")["sandboxes"], "the sandbox has ended")
+    return sbx.audit(sandbox)[-1]["reason"]
+
+
+def test_a_signal_in_a_supervisors_first_moments_is_not_lost(job, sbx):
+    sandbox = job.json("--keep", "true")["sandbox"]
+    os.kill(sbx.audit(sandbox)[0]["supervisor_pid"], signal.SIGTERM)
+    assert why_it_ends(sbx, sandbox) == "its supervisor was told to terminate"
+
+
+def test_a_guests_death_in_its_first_moments_is_noticed(job, sbx):
+    sandbox = job.json("--keep", "true")["sandbox"]
+    (guest,) = (pid for pid, line in descendants().items() if line.startswith("/run/sbx/"))
+    os.kill(guest, signal.SIGKILL)
+    assert "the guest" in why_it_ends(sbx, sandbox)
+
+
 def test_the_root_is_read_only_with_the_hosts_small_files_in_it(anyone):
     script = """cat /etc/debian_version
         for path in /new /etc/new /dev/new /etc/debian_version /etc/passwd; do
