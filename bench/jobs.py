@@ -14,7 +14,8 @@ from typing import Callable, Iterator
 
 from measure import BUILD, ROUNDS, SBX, Figure, Sbx, medians
 
-BUBBLEWRAP = BUILD / "programs/bubblewrap/bin/bwrap"  # Debian's has no --overlay
+BUBBLEWRAP = BUILD / "programs/bubblewrap/bin/bwrap"  # the same on every host
+HOSTS_BUBBLEWRAP = Path("/usr/bin/bwrap")  # which sbx runs; before 0.11 it has no --overlay
 PEERS = BUILD / "peers/node_modules"
 BARE = (
     "--unshare-all --die-with-parent --ro-bind /usr /usr --symlink usr/bin /bin --symlink usr/lib "
@@ -53,10 +54,10 @@ class Timer:
     def bubblewrap(self) -> float:
         return self.time(BUBBLEWRAP, *BARE, "/bin/true")
 
-    def bubblewrap_with_overlay(self, *more: str) -> float:
+    def bubblewrap_with_overlay(self, *more: str, program: Path = BUBBLEWRAP) -> float:
         upper, work = (tempfile.mkdtemp(dir=self.folder) for _ in range(2))
         overlay = ["--overlay-src", str(self.project), "--overlay", upper, work, str(self.project)]
-        return self.time(BUBBLEWRAP, *BARE, *more, *overlay, "/bin/true")
+        return self.time(program, *BARE, *more, *overlay, "/bin/true")
 
     def same_mounts(self) -> list[str]:
         """bubblewrap's arguments for what a job has mounted, besides its project."""
@@ -121,6 +122,8 @@ def measure(sbx: Sbx) -> dict[str, float]:
         "bare": timer.bubblewrap,
         "large job": lambda: timer.time(SBX, "job", "--", "true", cwd=large),
     }
+    if b"--overlay" in subprocess.run([HOSTS_BUBBLEWRAP, "--help"], capture_output=True).stdout:
+        quick["host's"] = lambda: timer.bubblewrap_with_overlay(program=HOSTS_BUBBLEWRAP)
     slow = {"job beside peers": quick["job"], **timer.peers()}
     return {
         **dict(zip(quick, medians(*quick.values(), rounds=ROUNDS * 5))),
@@ -136,6 +139,8 @@ def commands(sbx: Sbx) -> Iterator[Figure]:
     ms = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     yield Figure("sbx job -- true", ms["job"], "ms", 1.5, ms["overlay"], "bubblewrap, overlay")
     yield Figure("sbx job -- true", ms["job"], "ms", 1.5, ms["same mounts"], "that, same mounts")
+    if "host's" in ms:
+        yield Figure("sbx job -- true", ms["job"], "ms", 1.5, ms["host's"], "the host's, overlay")
     for peer in "MXC", "Codex", "srt":
         yield Figure("sbx job -- true", ms["job beside peers"], "ms", 1, ms[peer], peer)
     yield Figure("sbx exec -- true", ms["exec"], "ms", 0.5, ms["bare"], "bubblewrap")
