@@ -9,7 +9,9 @@
  * When the supervisor stops writing, everything is ended, and a byte says that the registry is
  * saved.
  *
- * With SBX_START_DESKTOP set, the first number also starts Wine's desktop, beside the guest. */
+ * With SBX_WINE_SERVER set, that program starts before the guest, whose loader would start it
+ * later. With SBX_START_DESKTOP set, the first number also starts Wine's desktop, beside the guest.
+ */
 #include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -37,7 +39,7 @@ enum {
 
 enum role {
     GUEST,
-    DESKTOP,
+    WINE_HELPER,
     X_SERVER
 };
 
@@ -149,6 +151,16 @@ static void halt(void)
         dprintf(SUPERVISOR_FD, ".");
 }
 
+/* It returns as soon as it listens, and then reads the registry while the guest is loading. */
+static void start_wine_server(void)
+{
+    const char *program = getenv("SBX_WINE_SERVER");
+    pid_t pid = program ? spawn((const char *[]){program, "--persistent", NULL}, WINE_HELPER) : -1;
+    unsetenv("SBX_WINE_SERVER");
+    if (pid > 0)
+        waitpid(pid, NULL, 0);
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 3)
@@ -161,6 +173,7 @@ int main(int argc, char **argv)
     mkdir("/tmp/.X11-unix", 0700);
     bool owes_desktop = getenv("SBX_START_DESKTOP");
     unsetenv("SBX_START_DESKTOP");
+    start_wine_server();
     pid_t guest = spawn((const char *[]){argv[1], "C:\\sbx\\sbx-guest.exe", NULL}, GUEST);
     pid_t x_server = spawn((const char *const *)argv + 2, X_SERVER);
     prctl(PR_SET_DUMPABLE, 0); /* so that nothing inside can trace us */
@@ -173,7 +186,7 @@ int main(int argc, char **argv)
             (watched[0].revents && read(watched[0].fd, &signal_info, sizeof signal_info) < 0))
             continue;
         if (owes_desktop && watched[1].revents) {
-            spawn((const char *[]){argv[1], EXPLORER, "/desktop", NULL}, DESKTOP);
+            spawn((const char *[]){argv[1], EXPLORER, "/desktop", NULL}, WINE_HELPER);
             owes_desktop = false;
         }
         if (watched[1].revents && !answer_supervisor()) {

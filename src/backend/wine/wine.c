@@ -114,6 +114,7 @@ static int start_jail(struct wine_machine *self, const struct sbx_wine *wine,
         return -1;
     SBX_AUTO_JSON json_t *command =
         sbx_wine_desktop_command(boot->spec, wine->loader, self->powershell.folder);
+    sbx_json_set_text(json_object_get(command, "env"), "SBX_WINE_SERVER", wine->server);
     share_framebuffer(command, self->machine.greeting);
     if (!boot->spec->origin)
         start_desktop_early(command, self->machine.greeting);
