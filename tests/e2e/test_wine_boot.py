@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from apps import program
+from harness import descendants
 from hosts import in_namespaces
 
 CONTROL_SET = r"HKLM\System\CurrentControlSet"
@@ -37,6 +38,14 @@ def test_the_shortcuts_are_gone_before_the_first_program(sbx, has_moved):
         left += registry(sbx, rf"{CONTROL_SET}\Services\{driver}")
         assert "RUNNING" in sbx("exec", f"sc query {driver}").stdout
     assert "Greenwich" in left and not re.search(SHORTCUTS, left)
+
+
+def test_the_server_that_starts_first_is_the_only_one_and_leaves_no_variable(sbx):
+    sbx("start")
+    variables = sbx("exec", "set").stdout
+    assert "WINEPREFIX=" in variables and not re.search("^SBX_(WINE|START)", variables, re.M)
+    commands = [line.split() for line in descendants().values() if line]
+    assert [words[1:] for words in commands if "wineserver" in words[0]] == [["--persistent"]]
 
 
 def test_the_first_program_finds_the_drivers_running(sbx):
