@@ -20,12 +20,6 @@ json_t *sbx_pick_args(const json_t *args, const char *const *names)
     return picked;
 }
 
-static void clear_dead_sandboxes(const struct sbx_context *context)
-{
-    SBX_AUTO_JSON json_t *live = NULL;
-    sbx_state_list_live(sbx_config_text(context->config, SBX_SET_HOME), &live, NULL, NULL);
-}
-
 static int run(const struct sbx_op *op, const struct sbx_context *context, json_t *args,
                json_t **result, struct sbx_error *err)
 {
@@ -37,7 +31,7 @@ static int run(const struct sbx_op *op, const struct sbx_context *context, json_
     SBX_AUTO_JSON json_t *own = NULL;
     int status = op->run(&request, &own, err);
     if (!op->on_sandbox) /* choosing a sandbox has done it */
-        clear_dead_sandboxes(context);
+        sbx_state_clear_abandoned(sbx_config_text(context->config, SBX_SET_HOME));
     if (status < 0)
         return -1;
     json_t *whole = op->on_sandbox

@@ -267,14 +267,12 @@ int sbx_session_hand_over(const struct sbx_context *context, struct sbx_session 
     return 0;
 }
 
-/* Listing clears what dead supervisors left, and a job lists nothing otherwise. */
 static void clear_after_death(const struct sbx_session *session)
 {
     SBX_AUTO_FREE char *runs = sbx_path_parent(session->folder);
     SBX_AUTO_FREE char *home = sbx_path_parent(runs);
-    SBX_AUTO_JSON json_t *live = NULL;
     if (home)
-        sbx_state_list_live(home, &live, NULL, NULL);
+        sbx_state_clear_abandoned(home);
 }
 
 int sbx_session_halt(struct sbx_session *session, const char *reason, struct sbx_error *err)

@@ -209,6 +209,8 @@ int sbx_state_list_live(const char *home, json_t **records, json_t *cleared, str
             return -1;
         bool abandoned = try_lock_sandbox(home, ids.items[i], &lock, &why) == 0;
         sbx_file_unlock(&registry);
+        if (!abandoned && !records)
+            continue;
 
         SBX_AUTO_JSON json_t *record = sbx_state_read_record(home, ids.items[i]);
         if (!abandoned && why.code == SBX_CONFLICT)
@@ -218,7 +220,12 @@ int sbx_state_list_live(const char *home, json_t **records, json_t *cleared, str
         else if (abandoned && cleared)
             json_array_append_new(cleared, json_string(ids.items[i]));
     }
-    return sbx_json_give(SBX_TAKE(live), records, err);
+    return records ? sbx_json_give(SBX_TAKE(live), records, err) : 0;
+}
+
+void sbx_state_clear_abandoned(const char *home)
+{
+    sbx_state_list_live(home, NULL, NULL, NULL);
 }
 
 bool sbx_state_is_live(const char *home, const char *id)

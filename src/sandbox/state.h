@@ -34,8 +34,10 @@ int sbx_state_unregister(const char *home, const char *id, struct sbx_file_lock 
                          struct sbx_error *err);
 
 /* The records of the live sandboxes, oldest first. On the way it clears what dead supervisors left,
- * and adds their ids to `cleared` unless that is NULL. */
+ * and adds their ids to `cleared`. Either may be NULL. */
 int sbx_state_list_live(const char *home, json_t **records, json_t *cleared, struct sbx_error *err);
+/* Only the clearing, which reads no live sandbox's record. */
+void sbx_state_clear_abandoned(const char *home);
 
 /* True also when that cannot be told. */
 bool sbx_state_is_live(const char *home, const char *id);

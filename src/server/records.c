@@ -84,10 +84,9 @@ static int refresh(struct sbx_api *api, const json_t *record, struct sbx_error *
 
     SBX_AUTO_FREE char *remains = sbx_live_folder(home, id);
     SBX_AUTO_FREE char *run = sbx_run_folder(home, id);
-    SBX_AUTO_JSON json_t *others = NULL;
     SBX_AUTO_JSON json_t *entries = NULL;
     if (sbx_exists(remains)) /* this clears them, and says so in the audit log */
-        sbx_state_list_live(home, &others, NULL, NULL);
+        sbx_state_clear_abandoned(home);
     sbx_audit_read(run, "stopped", &entries, NULL);
     const json_t *last = json_array_get(entries, json_array_size(entries) - 1);
     return record_end(tenant, id, "stopped", sbx_json_string(last, "time"),
