@@ -23,6 +23,7 @@
 #include <string.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -39,9 +40,17 @@ enum {
 
 enum role {
     GUEST,
-    WINE_HELPER,
+    DESKTOP,
+    WINE_SERVER,
     X_SERVER
 };
+
+static void raise_limit(int resource)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) == 0)
+        setrlimit(resource, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
 
 static pid_t spawn(const char *const *argv, enum role role)
 {
@@ -55,6 +64,12 @@ static pid_t spawn(const char *const *argv, enum role role)
      * behind it covers that page in one process of some thousands, which then cannot start. */
     if (role != X_SERVER)
         personality(ADDR_NO_RANDOMIZE);
+    /* Wine's loader does this for a server that it starts, which holds every program's files. */
+    if (role == WINE_SERVER) {
+        raise_limit(RLIMIT_NOFILE);
+        raise_limit(RLIMIT_AS);
+        raise_limit(RLIMIT_NICE);
+    }
     /* Standard input and output are the guest's channel. */
     if ((role == X_SERVER || close(SUPERVISOR_FD) == 0) &&
         (role == GUEST || (dup2(open("/dev/null", O_RDONLY), STDIN_FILENO) >= 0 &&
@@ -155,7 +170,7 @@ static void halt(void)
 static void start_wine_server(void)
 {
     const char *program = getenv("SBX_WINE_SERVER");
-    pid_t pid = program ? spawn((const char *[]){program, "--persistent", NULL}, WINE_HELPER) : -1;
+    pid_t pid = program ? spawn((const char *[]){program, "--persistent", NULL}, WINE_SERVER) : -1;
     unsetenv("SBX_WINE_SERVER");
     if (pid > 0)
         waitpid(pid, NULL, 0);
@@ -186,7 +201,7 @@ int main(int argc, char **argv)
             (watched[0].revents && read(watched[0].fd, &signal_info, sizeof signal_info) < 0))
             continue;
         if (owes_desktop && watched[1].revents) {
-            spawn((const char *[]){argv[1], EXPLORER, "/desktop", NULL}, WINE_HELPER);
+            spawn((const char *[]){argv[1], EXPLORER, "/desktop", NULL}, DESKTOP);
             owes_desktop = false;
         }
         if (watched[1].revents && !answer_supervisor()) {

@@ -48,6 +48,12 @@ def test_the_server_that_starts_first_is_the_only_one_and_leaves_no_variable(sbx
     assert [words[1:] for words in commands if "wineserver" in words[0]] == [["--persistent"]]
 
 
+def test_the_server_may_open_more_files_than_a_login_usually_allows(sbx):
+    sbx("start", prefix=["prlimit", "--nofile=1024:4096"])
+    (server,) = (pid for pid, line in descendants().items() if "--persistent" in line)
+    assert re.search(r"open files +4096 +4096", Path(f"/proc/{server}/limits").read_text())
+
+
 def test_the_first_program_finds_the_drivers_running(sbx):
     result = sbx.json("run", r"C:\windows\system32\ipconfig.exe")
     assert "127.0.0.1" in result["process"]["stdout"]
