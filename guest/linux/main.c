@@ -84,13 +84,22 @@ static void channel_interrupt(struct sbx_stream *channel)
     _exit(0);
 }
 
+/* Told here, because the channel's end leaves no time for it. */
+static int get_ready(struct sbx_error *err)
+{
+    if (family_init(err) == 0)
+        return 0;
+    fprintf(stderr, "sbx-guest: %s\n", err->message);
+    return -1;
+}
+
 static int serve_standard_input(struct sbx_error *err)
 {
     struct sbx_stream *channel = NULL;
     if (sbx_stream_from_fd(STDIN_FILENO, &channel, err) < 0)
         return -1;
     channel->interrupt = channel_interrupt;
-    return sbx_peer_serve_at_once(channel, guest_dispatch, NULL, family_init, err);
+    return sbx_peer_serve_at_once(channel, guest_dispatch, NULL, get_ready, err);
 }
 
 int main(int argc, char **argv)

@@ -52,8 +52,8 @@ typedef int sbx_call_handler(void *context, struct sbx_call *call, json_t **resu
 /* Serves until the connection has ended and every handler has returned. */
 int sbx_peer_serve(struct sbx_stream *stream, sbx_call_handler *handler, void *context,
                    struct sbx_error *err);
-/* The same, for a first call that cannot block: it is answered before any thread is started.
- * `get_ready` runs next, while the caller is busy with that answer. */
+/* The same, for a first call that needs nothing more from the caller: it is answered before any
+ * thread is started. `get_ready` runs next, while the caller is busy with that answer. */
 typedef int sbx_get_ready(struct sbx_error *err);
 int sbx_peer_serve_at_once(struct sbx_stream *stream, sbx_call_handler *handler, void *context,
                            sbx_get_ready *get_ready, struct sbx_error *err);

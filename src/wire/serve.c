@@ -1,4 +1,4 @@
-/* The serving side of a channel. Every call gets a thread, so a stuck one blocks no other. Threads
+/* The serving side of a channel. Calls get a thread each, so a stuck one blocks no other. Threads
  * are kept for the next call: under Wine, a new one's first window call costs milliseconds. */
 #include "base/clock.h"
 #include "base/task.h"
@@ -90,7 +90,10 @@ static int ensure_idle_worker(struct server *server, struct sbx_error *err)
 static int answer_first(struct server *server, struct sbx_error *err)
 {
     answer(server, claim_call(server));
-    return SBX_TAKE(server->get_ready)(err) < 0 ? -1 : ensure_idle_worker(server, err);
+    if (SBX_TAKE(server->get_ready)(err) < 0)
+        return -1;
+    ensure_idle_worker(server, NULL); /* if it fails, the next call is told */
+    return 0;
 }
 
 static int on_request(struct sbx_peer *peer, const struct sbx_frame *frame, struct sbx_error *err)
