@@ -94,12 +94,6 @@ static void follow_guest(void *pointer)
     sbx_supervisor_end(self, "%s%s", err.message, sbx_buf_text(&words));
 }
 
-int sbx_supervisor_follow_guest(struct sbx_supervisor *self, struct sbx_error *err)
-{
-    self->owes_follower = self->is_hurrying;
-    return self->is_hurrying ? 0 : sbx_thread_start(follow_guest, self, &self->follower, err);
-}
-
 static void send_progress(void *call, const char *text)
 {
     SBX_AUTO_JSON json_t *event = json_pack("{s:s}", "progress", text);
@@ -172,10 +166,8 @@ static int greet_guest(struct sbx_supervisor *self, struct sbx_stream *channel,
         json_object_set_new(params, "env", variables);
     }
     if (sbx_peer_connect(channel, "the guest", &self->guest, err) == 0 &&
-        sbx_peer_ask(self->guest, "hello", params, patience, &self->guest_facts, err) == 0) {
-        SBX_LOCKED(&self->mutex);
-        return sbx_supervisor_follow_guest(self, err);
-    }
+        sbx_peer_ask(self->guest, "hello", params, patience, &self->guest_facts, err) == 0)
+        return sbx_thread_start(follow_guest, self, &self->follower, err);
     if (err->code == SBX_INVALID_REQUEST || err->code == SBX_UNSUPPORTED ||
         err->code == SBX_CANCELLED)
         return -1;

@@ -63,8 +63,6 @@ struct sbx_supervisor {
     int64_t idle_since;
     struct sbx_hearing *hearings; /* of the commands that wait for approval */
     bool is_guest_dismissed;      /* so its end is not the sandbox's */
-    bool is_hurrying;             /* so nothing takes other clients or follows the guest yet */
-    bool owes_follower;
     int children;
     int calls_in_guest;
     int machine_users;          /* who are using it without the mutex */
@@ -101,8 +99,6 @@ int sbx_supervisor_claim(struct sbx_supervisor *self, const void *client, struct
 
 /* boot.c */
 sbx_supervisor_method sbx_supervisor_boot;
-/* Once it has answered. The mutex is held. */
-int sbx_supervisor_follow_guest(struct sbx_supervisor *self, struct sbx_error *err);
 /* `call` hears of its progress, unless that is NULL. */
 int sbx_supervisor_start_machine(struct sbx_supervisor *self, struct sbx_call *call,
                                  struct sbx_error *err);

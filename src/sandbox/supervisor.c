@@ -8,7 +8,7 @@
 #include "sandbox/supervision.h"
 
 enum {
-    HURRY_MS = 30,
+    HUDDLE_MS = 30,
     FAREWELL_MS = 2000,
     ACCEPT_RETRY_MS = 100
 };
@@ -72,12 +72,9 @@ static void accept_clients(void *pointer)
 int sbx_supervisor_accept_clients(struct sbx_supervisor *self, struct sbx_error *err)
 {
     SBX_AUTO_FREE char *folder = sbx_live_folder(self->home, self->id);
-    struct sbx_listener *listener = NULL;
-    if (sbx_listen(folder, &listener, err) < 0)
+    if (sbx_listen(folder, &self->listener, err) < 0)
         return -1;
-    SBX_LOCKED(&self->mutex);
-    self->listener = listener;
-    return self->is_hurrying ? 0 : sbx_task_start(accept_clients, self, NULL, err);
+    return sbx_task_start(accept_clients, self, NULL, err);
 }
 
 /* Returns the reason if a deadline ended the wait, or NULL if someone asked for the end. */
@@ -153,35 +150,17 @@ static void take_head_start(struct sbx_supervisor *self, const json_t *request)
         sbx_huddle();
 }
 
-static int start_waiting_threads(struct sbx_supervisor *self, struct sbx_error *err)
+/* A short job is over first. */
+static void disperse_soon(struct sbx_supervisor *self)
 {
-    SBX_LOCKED(&self->mutex);
-    self->is_hurrying = false;
-    if (self->owes_follower && sbx_supervisor_follow_guest(self, err) < 0)
-        return -1;
-    return self->listener ? sbx_task_start(accept_clients, self, NULL, err) : 0;
-}
-
-static bool ends_within(struct sbx_supervisor *self, int64_t milliseconds)
-{
-    int64_t deadline = sbx_deadline_in(milliseconds);
-    SBX_LOCKED(&self->mutex);
+    int64_t deadline = sbx_deadline_in(HUDDLE_MS);
+    sbx_lock(&self->mutex);
     while (!*self->reason && sbx_wait(&self->changed, &self->mutex, deadline))
         continue;
-    return *self->reason;
-}
-
-/* A short job is over before it needs a thread for signals, other clients or its guest's events.
- * All three wait meanwhile, and none is lost. */
-static void hurry(struct sbx_supervisor *self, struct sbx_cancel *signalled)
-{
-    if (ends_within(self, HURRY_MS))
-        return;
-    sbx_disperse();
-    sbx_cancel_on_interrupt(signalled);
-    struct sbx_error err;
-    if (start_waiting_threads(self, &err) < 0)
-        sbx_supervisor_end(self, "%s", err.message);
+    bool is_ending = *self->reason;
+    sbx_unlock(&self->mutex);
+    if (!is_ending)
+        sbx_disperse();
 }
 
 int sbx_supervisor_main(const void *request)
@@ -190,12 +169,10 @@ int sbx_supervisor_main(const void *request)
     static struct sbx_supervisor self = {.expires = SBX_NEVER};
     static struct sbx_cancel signalled;
     static struct sbx_cancel_watch watch = {end_on_signal, &self};
-    sbx_cancel_watch(&signalled, &watch);
-    self.is_hurrying = request;
-    if (request) /* a fork, whose signals are blocked already */
+    if (request)
         take_head_start(&self, request);
-    else
-        sbx_cancel_on_interrupt(&signalled);
+    sbx_cancel_watch(&signalled, &watch);
+    sbx_cancel_on_interrupt(&signalled);
 
     static struct sbx_client spawner = {&self};
     self.owner = &spawner;
@@ -203,7 +180,7 @@ int sbx_supervisor_main(const void *request)
         sbx_task_start(serve, &spawner, NULL, NULL) < 0)
         return 2;
     if (request)
-        hurry(&self, &signalled);
+        disperse_soon(&self);
     const char *deadline_passed = await_end(&self);
     sbx_supervisor_end(&self, "%s", deadline_passed ? deadline_passed : "");
     destroy(&self);
