@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import threading
 import time
@@ -24,6 +25,13 @@ OURS = ("sbx", "bwrap", "slirp4netns", "Xvfb", "wineserver")
 QUICK, SLOW = scale.KILLS, max(scale.KILLS // 5, 1)
 
 
+def is_a_new_command(pid, name):
+    """Until its exec it has the name of the guest, which is a namespace's first process."""
+    return name == "sbx-guest" and not re.search(
+        r"^NSpid:.*\t1$", Path(f"/proc/{pid}/status").read_text(), re.M
+    )
+
+
 def victims():
     """{what it is: pids}, of all below this process that sbx starts for its own ends."""
     found = {}
@@ -31,7 +39,7 @@ def victims():
         with suppress(OSError):
             name = Path(f"/proc/{pid}/comm").read_text().strip()
             words = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
-            if name.startswith(OURS) and words[1:]:
+            if name.startswith(OURS) and words[1:] and not is_a_new_command(pid, name):
                 found.setdefault(f"{name} {words[1]}" if name == "sbx" else name, []).append(pid)
     return found
 
