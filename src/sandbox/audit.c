@@ -21,11 +21,11 @@ void sbx_audit_close(struct sbx_audit *audit)
     sbx_wake_all(&audit->grown);
 }
 
-int sbx_audit_add(struct sbx_audit *audit, const char *event, json_t *details,
+/* The mutex is held. */
+static int append(struct sbx_audit *audit, const char *event, json_t *details,
                   struct sbx_error *err)
 {
     SBX_AUTO_JSON json_t *owned = details;
-    SBX_LOCKED(&audit->mutex);
     struct sbx_time_text now = sbx_timestamp_text(sbx_wall_clock());
     SBX_AUTO_JSON json_t *entry =
         json_pack("{s:i, s:s, s:s}", "schema", SBX_SCHEMA, "time", now.text, "event", event);
@@ -43,6 +43,21 @@ int sbx_audit_add(struct sbx_audit *audit, const char *event, json_t *details,
     audit->count++;
     sbx_wake_all(&audit->grown);
     return 0;
+}
+
+int sbx_audit_add(struct sbx_audit *audit, const char *event, json_t *details,
+                  struct sbx_error *err)
+{
+    SBX_LOCKED(&audit->mutex);
+    return append(audit, event, details, err);
+}
+
+void sbx_audit_end(struct sbx_audit *audit, const char *reason)
+{
+    SBX_LOCKED(&audit->mutex);
+    append(audit, "stopped", json_pack("{s:o}", "reason", sbx_json_from_text(reason)), NULL);
+    sbx_stream_close(&audit->file);
+    sbx_wake_all(&audit->grown);
 }
 
 void sbx_audit_await(struct sbx_audit *audit, int64_t count, int64_t deadline)

@@ -23,6 +23,9 @@ void sbx_audit_close(struct sbx_audit *audit);
 int sbx_audit_add(struct sbx_audit *audit, const char *event, json_t *details,
                   struct sbx_error *err);
 
+/* Adds "stopped" and closes the log in one step, so that no other thread's line can follow it. */
+void sbx_audit_end(struct sbx_audit *audit, const char *reason);
+
 /* Until there are more than `count`, or there will be no more. */
 void sbx_audit_await(struct sbx_audit *audit, int64_t count, int64_t deadline);
 

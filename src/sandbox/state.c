@@ -187,11 +187,11 @@ static int clear_abandoned(const char *home, const json_t *record, struct sbx_fi
         backend->destroy(live, NULL);
     sbx_clear_remains(run);
 
-    SBX_AUTO(sbx_audit_close) struct sbx_audit audit = {0};
+    struct sbx_audit audit = {0};
     if (sbx_json_bool(record, "spare"))
         sbx_remove_tree(run, NULL);
     else if (sbx_audit_open(&audit, run, NULL) == 0)
-        sbx_audit_add(&audit, "stopped", json_pack("{s:s}", "reason", "its supervisor died"), NULL);
+        sbx_audit_end(&audit, "its supervisor died");
     return sbx_state_unregister(home, id, lock, err);
 }
 

@@ -111,9 +111,7 @@ static void destroy(struct sbx_supervisor *self)
         sbx_peer_interrupt(self->guest);
     self->backend->destroy(folder, machine);
     sbx_supervisor_await_children(self);
-    sbx_audit_add(&self->audit, "stopped",
-                  json_pack("{s:o}", "reason", sbx_json_from_text(self->reason)), NULL);
-    sbx_audit_close(&self->audit);
+    sbx_audit_end(&self->audit, self->reason);
     struct sbx_error err;
     if (sbx_state_unregister(self->home, self->id, &self->lock, &err) < 0)
         sbx_debug(SBX_DEBUG_INFO, "%s", err.message);
