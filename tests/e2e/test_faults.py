@@ -43,7 +43,8 @@ def test_a_run_ends_at_once_when_wines_server_is_killed(sbx):
             lambda: any(line[:2] == "C:" and "hang" in line for line in descendants().values()),
             "it runs",
         )
-        (server,) = (pid for pid, line in descendants().items() if "wineserver" in line)
+        programs = {pid: line.partition(" ")[0] for pid, line in descendants().items()}
+        (server,) = (pid for pid, name in programs.items() if "wineserver" in name)
         os.kill(server, signal.SIGKILL)
         assert b"killed wineserver" in client.communicate(timeout=30)[1]
     assert client.returncode == 125
