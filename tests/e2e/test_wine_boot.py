@@ -41,16 +41,16 @@ def test_the_shortcuts_are_gone_before_the_first_program(sbx, has_moved):
 
 
 def test_the_server_that_starts_first_is_the_only_one_and_leaves_no_variable(sbx):
-    sbx("start")
+    supervisor = sbx.json("start")["supervisor_pid"]
     variables = sbx("exec", "set").stdout
     assert "WINEPREFIX=" in variables and not re.search("^SBX_(WINE|START)", variables, re.M)
-    commands = [line.split() for line in descendants().values() if line]
+    commands = [line.split() for line in descendants(supervisor).values() if line.strip()]
     assert [words[1:] for words in commands if "wineserver" in words[0]] == [["--persistent"]]
 
 
 def test_the_server_may_open_more_files_than_a_login_usually_allows(sbx):
-    sbx("start", prefix=["prlimit", "--nofile=1024:4096"])
-    (server,) = (pid for pid, line in descendants().items() if "--persistent" in line)
+    supervisor = sbx.json("start", prefix=["prlimit", "--nofile=1024:4096"])["supervisor_pid"]
+    (server,) = (pid for pid, line in descendants(supervisor).items() if "--persistent" in line)
     assert re.search(r"open files +4096 +4096", Path(f"/proc/{server}/limits").read_text())
 
 
