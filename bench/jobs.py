@@ -141,6 +141,8 @@ def commands(sbx: Sbx) -> Iterator[Figure]:
     yield Figure("sbx job -- true", ms["job"], "ms", 1.5, ms["same mounts"], "that, same mounts")
     if "host's" in ms:
         yield Figure("sbx job -- true", ms["job"], "ms", 1.5, ms["host's"], "the host's, overlay")
+    else:
+        print(f"skip  sbx job -- true against {HOSTS_BUBBLEWRAP}, which has no --overlay")
     for peer in "MXC", "Codex", "srt":
         yield Figure("sbx job -- true", ms["job beside peers"], "ms", 1, ms[peer], peer)
     yield Figure("sbx exec -- true", ms["exec"], "ms", 0.5, ms["bare"], "bubblewrap")

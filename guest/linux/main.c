@@ -84,7 +84,7 @@ static void channel_interrupt(struct sbx_stream *channel)
     _exit(0);
 }
 
-/* Told here, because the channel's end leaves no time for it. */
+/* Prints its own failure, as channel_interrupt() exits before main() could. */
 static int get_ready(struct sbx_error *err)
 {
     if (family_init(err) == 0)

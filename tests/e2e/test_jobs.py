@@ -207,13 +207,13 @@ def why_it_ends(sbx, sandbox):
     return sbx.audit(sandbox)[-1]["reason"]
 
 
-def test_a_signal_in_a_supervisors_first_moments_is_not_lost(job, sbx):
+def test_a_kept_job_ends_when_its_supervisor_is_terminated(job, sbx):
     sandbox = job.json("--keep", "true")["sandbox"]
     os.kill(sbx.audit(sandbox)[0]["supervisor_pid"], signal.SIGTERM)
     assert why_it_ends(sbx, sandbox) == "its supervisor was told to terminate"
 
 
-def test_a_guests_death_in_its_first_moments_is_noticed(job, sbx):
+def test_a_kept_job_ends_when_its_guest_dies(job, sbx):
     sandbox = job.json("--keep", "true")["sandbox"]
     (guest,) = (pid for pid, line in descendants().items() if line.startswith("/run/sbx/"))
     os.kill(guest, signal.SIGKILL)
