@@ -103,6 +103,10 @@ struct sbx_backend {
     /* Sets going what takes longest and needs only the spec, before the sandbox has a folder. It
      * ends with this process if `start` never follows. On failure, `start` does it all. */
     void (*head_start)(const struct sbx_spec *spec, struct sbx_machine **machine);
+    /* Both or neither: `destroy` in two steps. After the first nothing runs in the machine, and its
+     * folders are left alone; the second waits for the system to take apart the rest. */
+    void (*halt)(const char *folder, struct sbx_machine *machine);
+    void (*release)(struct sbx_machine *machine);
     /* Brings a sandbox that has been in use up to date with the host. From any thread. */
     int (*before_command)(struct sbx_machine *machine, struct sbx_error *err);
     /* Likewise when that command has ended, before its caller knows. */

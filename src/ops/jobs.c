@@ -16,6 +16,7 @@
 #include "sandbox/clearance.h"
 #include "sandbox/family.h"
 #include "sandbox/placement.h"
+#include "sandbox/supervisor.h"
 
 enum {
     PORT_PATIENCE_MS = 30000,
@@ -151,6 +152,9 @@ static int boot(const struct sbx_context *caller, const json_t *args, bool lasts
                                         unused_flag, backend->name));
     if (lasts && sbx_backend_mounts_workspace(backend))
         sbx_admit_later_files(plan);
+    if (!lasts && !sbx_json_bool(args, "keep_on_failure") && backend->is_posix &&
+        sbx_backend_mounts_workspace(backend))
+        sbx_json_set_bool(plan, "errand", true);
     return boot_with_files(context, backend, plan, out, err);
 }
 
@@ -314,7 +318,7 @@ static int end_job(const struct sbx_request *request, json_t *result, struct sbx
         (sbx_json_bool(request->args, "keep_on_failure") && sbx_op_exec.exit_status(result));
     sbx_json_set_bool(result, "kept", keeps);
     if (!keeps)
-        return sbx_session_halt(session, "its command ended", err);
+        return sbx_session_halt(session, SBX_COMMAND_ENDED, err);
     sbx_json_append(
         result, "notes",
         sbx_json_format("Sandbox %s is still running; `sbx delete` ends it.", session->id));

@@ -1,4 +1,4 @@
-/* The supervisor's first call: register the sandbox, start its machine and greet its guest. */
+/* The supervisor's first call: register the sandbox and start its machine. */
 #include "base/clock.h"
 #include "base/debug.h"
 #include "base/system.h"
@@ -6,11 +6,6 @@
 #include "policy/policy.h"
 #include "sandbox/state.h"
 #include "sandbox/supervision.h"
-
-enum {
-    GREETING_TIMEOUT_MS = 180000,
-    GUEST_AUDIT_BUDGET = 32 << 20
-};
 
 struct sbx_spec sbx_spec_from_request(const json_t *request)
 {
@@ -35,63 +30,6 @@ struct sbx_spec sbx_spec_from_request(const json_t *request)
         .cluster = json_object_get(request, "cluster"),
         .origin = json_object_get(request, "origin"),
     };
-}
-
-/* "the guest died; its last words were: …" and the like. */
-static void add_last_words(struct sbx_supervisor *self, struct sbx_buf *out)
-{
-    SBX_LOCKED(&self->mutex);
-    if (!self->machine || !self->backend->add_last_words)
-        return;
-    sbx_buf_add_text(out, "; its last output was: ");
-    self->backend->add_last_words(self->machine, out);
-}
-
-/* The guest's words go under a key of their own, so they cannot pass for ours. */
-static size_t audit_guest_event(struct sbx_supervisor *self, json_t *event)
-{
-    static const char *const known[] = {"process_exited", "problem", NULL};
-    const char *name = sbx_json_string(event, "event");
-    SBX_AUTO_FREE char *ours =
-        sbx_matches_one_of(name, known) ? sbx_format("guest_%s", name) : sbx_copy("guest");
-    if (sbx_equal(name, "process_exited"))
-        sbx_roster_note_exit(&self->roster, sbx_json_int(event, "pid", 0));
-    json_object_del(event, "event");
-    sbx_audit_add(&self->audit, ours, json_pack("{s:O}", "details", event), NULL);
-    return json_dumpb(event, NULL, 0, JSON_COMPACT) + 100;
-}
-
-static void check_machine(struct sbx_supervisor *self, struct sbx_error *err)
-{
-    SBX_LOCKED(&self->mutex);
-    if (self->machine && self->backend->check_machine)
-        self->backend->check_machine(self->machine, err);
-}
-
-/* This call lasts as long as the guest does. */
-static void follow_guest(void *pointer)
-{
-    struct sbx_supervisor *self = pointer;
-    struct sbx_error err = {.message = "the guest stopped reporting"};
-    SBX_AUTO_CALL struct sbx_call *call = NULL;
-    struct sbx_message message;
-    size_t spent = 0;
-    if (sbx_call_start(self->guest, "events", NULL, (struct sbx_patience){.deadline = SBX_NEVER},
-                       &call, &err) == 0) {
-        while (sbx_call_next(call, &message, &err) == 0 && message.kind == SBX_MESSAGE_EVENT)
-            if (spent < GUEST_AUDIT_BUDGET &&
-                (spent += audit_guest_event(self, message.json)) >= GUEST_AUDIT_BUDGET)
-                sbx_audit_add(&self->audit, "guest_events_cut", NULL, NULL);
-    }
-    sbx_lock(&self->mutex);
-    bool was_dismissed = self->is_guest_dismissed;
-    sbx_unlock(&self->mutex);
-    if (was_dismissed)
-        return;
-    SBX_AUTO_BUF struct sbx_buf words = {0};
-    check_machine(self, &err);
-    add_last_words(self, &words);
-    sbx_supervisor_end(self, "%s%s", err.message, sbx_buf_text(&words));
 }
 
 static void send_progress(void *call, const char *text)
@@ -151,36 +89,6 @@ static int register_sandbox(struct sbx_supervisor *self, struct sbx_error *err)
     return sbx_supervisor_accept_clients(self, err);
 }
 
-static int greet_guest(struct sbx_supervisor *self, struct sbx_stream *channel,
-                       struct sbx_error *err)
-{
-    struct sbx_patience patience = {&self->ending, sbx_deadline_in(GREETING_TIMEOUT_MS)};
-    SBX_AUTO_JSON json_t *params =
-        json_pack("{s:s?}", "workdir", sbx_json_string(self->request, "workdir"));
-    json_object_update(params, self->machine->greeting);
-    if (self->is_spare) /* it has the time to look for itself, which finishes its desktop */
-        json_object_del(params, "screen");
-    if (self->spec.policy && !self->backend->takes_policy) { /* or its greeting has them */
-        json_t *variables = json_deep_copy(json_object_get(self->spec.policy, "env"));
-        json_object_update(variables, json_object_get(self->spec.policy, "secrets"));
-        json_object_set_new(params, "env", variables);
-    }
-    if (sbx_peer_connect(channel, "the guest", &self->guest, err) == 0 &&
-        sbx_peer_ask(self->guest, "hello", params, patience, &self->guest_facts, err) == 0)
-        return sbx_thread_start(follow_guest, self, &self->follower, err);
-    if (err->code == SBX_INVALID_REQUEST || err->code == SBX_UNSUPPORTED ||
-        err->code == SBX_CANCELLED)
-        return -1;
-    SBX_AUTO_BUF struct sbx_buf words = {0};
-    add_last_words(self, &words);
-    sbx_fail(err, SBX_INTERNAL, "the sandbox did not boot: %s%s", err->message,
-             sbx_buf_text(&words));
-    const char *remedy =
-        self->backend->remedy_for ? self->backend->remedy_for(sbx_buf_text(&words)) : NULL;
-    return sbx_hint(err, "%s",
-                    remedy ? remedy : "run `sbx doctor`, or try again with SBX_DEBUG=verbose");
-}
-
 static int leave_queue(struct sbx_supervisor *self, struct sbx_error *err)
 {
     SBX_LOCKED(&self->mutex);
@@ -189,7 +97,8 @@ static int leave_queue(struct sbx_supervisor *self, struct sbx_error *err)
                : 0;
 }
 
-static int start_machine(struct sbx_supervisor *self, struct sbx_call *call, struct sbx_error *err)
+/* As far as greeting the guest. */
+static int begin_start(struct sbx_supervisor *self, struct sbx_call *call, struct sbx_error *err)
 {
     SBX_AUTO_FREE char *folder = sbx_live_folder(self->home, self->id);
     SBX_AUTO_FREE char *run = sbx_run_folder(self->home, self->id);
@@ -216,8 +125,14 @@ static int start_machine(struct sbx_supervisor *self, struct sbx_call *call, str
     snprintf(self->address, sizeof self->address, "%s", machine->address ? machine->address : "");
     self->machine_facts = json_deep_copy(machine->facts);
     sbx_debug(SBX_DEBUG_INFO, "the machine has started");
-    if (greet_guest(self, channel, err) < 0 || leave_queue(self, err) < 0 ||
-        sbx_supervisor_resume_cargo(self, err) < 0 || sbx_supervisor_record_firewall(self, err) < 0)
+    return sbx_supervisor_greet(self, channel, err);
+}
+
+/* Once the guest has answered. */
+static int finish_start(struct sbx_supervisor *self, struct sbx_error *err)
+{
+    if (leave_queue(self, err) < 0 || sbx_supervisor_resume_cargo(self, err) < 0 ||
+        sbx_supervisor_record_firewall(self, err) < 0)
         return -1;
     sbx_debug(SBX_DEBUG_INFO, "the guest has answered");
     return sbx_audit_add(&self->audit, "started",
@@ -228,16 +143,23 @@ static int start_machine(struct sbx_supervisor *self, struct sbx_call *call, str
                          err);
 }
 
-int sbx_supervisor_start_machine(struct sbx_supervisor *self, struct sbx_call *call,
-                                 struct sbx_error *err)
+/* A machine's own programs seldom say that this was why. */
+static int fail_start(const struct sbx_supervisor *self, struct sbx_error *err)
 {
-    if (start_machine(self, call, err) == 0)
-        return 0;
-    /* A machine's own programs seldom say that this was why. */
     return err->code == SBX_INTERNAL && sbx_disk_is_nearly_full(self->home)
                ? sbx_hint(err,
                           "the disk is nearly full: free some space; `sbx gc` removes old runs")
                : -1;
+}
+
+int sbx_supervisor_start_machine(struct sbx_supervisor *self, struct sbx_call *call,
+                                 struct sbx_error *err)
+{
+    if (begin_start(self, call, err) < 0 || sbx_supervisor_await_answer(self, err) < 0 ||
+        sbx_thread_start(sbx_supervisor_follow_guest, self, &self->follower, err) < 0 ||
+        finish_start(self, err) < 0)
+        return fail_start(self, err);
+    return 0;
 }
 
 static void abort_boot(void *self)
@@ -253,6 +175,8 @@ static int end_boot(struct sbx_supervisor *self, int status, struct sbx_error *e
     if (status < 0 && self->spec.revives)
         sbx_supervisor_end(self, "its supervisor died, and then: %s", err->message);
     SBX_LOCKED(&self->mutex);
+    if (status < 0)
+        self->boot_error = *err;
     self->phase = status < 0 ? SBX_BOOT_FAILED : SBX_RUNNING;
     sbx_supervisor_set_deadlines(self, status < 0 ? NULL : self->request);
     return status;
@@ -270,15 +194,40 @@ static void boot_unattended(void *pointer)
         sbx_supervisor_end(self, "%s", err.message);
 }
 
-static int boot_for(struct sbx_supervisor *self, struct sbx_call *call, struct sbx_error *err)
+static void finish_and_follow(void *pointer)
+{
+    struct sbx_supervisor *self = pointer;
+    struct sbx_error err;
+    bool has_started =
+        sbx_supervisor_await_answer(self, &err) == 0 && finish_start(self, &err) == 0;
+    if (end_boot(self, has_started ? 0 : fail_start(self, &err), &err) == 0)
+        sbx_supervisor_follow_guest(self);
+}
+
+/* The client gets its command ready while the guest answers. */
+static int boot_for_errand(struct sbx_supervisor *self, struct sbx_call *call, json_t **result,
+                           struct sbx_error *err)
+{
+    if (begin_start(self, call, err) == 0 && sbx_supervisor_forecast(self, result, err) == 0 &&
+        sbx_thread_start(finish_and_follow, self, &self->follower, err) == 0)
+        return 0;
+    sbx_call_close(&self->greeting);
+    return fail_start(self, err);
+}
+
+static int boot_for(struct sbx_supervisor *self, struct sbx_call *call, json_t **result,
+                    struct sbx_error *err)
 {
     struct sbx_cancel_watch watch = {abort_boot, self};
     sbx_cancel_watch(sbx_call_cancellation(call), &watch);
-    int status = sbx_cancel_check(sbx_call_cancellation(call), err) < 0
-                     ? -1
-                     : sbx_supervisor_start_machine(self, call, err);
+    int status = sbx_cancel_check(sbx_call_cancellation(call), err);
+    if (status == 0)
+        status = self->is_errand ? boot_for_errand(self, call, result, err)
+                                 : sbx_supervisor_start_machine(self, call, err);
     sbx_cancel_unwatch(sbx_call_cancellation(call), &watch);
-    return end_boot(self, status, err);
+    if (status == 0 && self->is_errand)
+        return 0;
+    return end_boot(self, status, err) < 0 ? -1 : sbx_supervisor_status(self, call, result, err);
 }
 
 int sbx_supervisor_boot(struct sbx_supervisor *self, struct sbx_call *call, json_t **result,
@@ -293,12 +242,13 @@ int sbx_supervisor_boot(struct sbx_supervisor *self, struct sbx_call *call, json
         return sbx_fail(err, SBX_CONFLICT, "this sandbox cannot boot again");
 
     self->request = json_deep_copy(sbx_call_params(call));
+    self->is_errand = json_object_del(self->request, "errand") == 0; /* its children are none */
     sbx_debug_configure((enum sbx_debug_level)sbx_json_int(self->request, "debug", 0),
                         sbx_json_bool(self->request, "debug_json"), "supervisor");
     bool spare = sbx_json_bool(self->request, "spare");
     if (register_sandbox(self, err) < 0 ||
         (spare && sbx_thread_start(boot_unattended, self, NULL, err) < 0))
         return end_boot(self, -1, err);
-    return !spare && boot_for(self, call, err) < 0 ? -1
-                                                   : sbx_supervisor_status(self, call, result, err);
+    return spare ? sbx_supervisor_status(self, call, result, err)
+                 : boot_for(self, call, result, err);
 }

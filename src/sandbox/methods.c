@@ -51,24 +51,17 @@ static void add_machine(struct sbx_supervisor *self, json_t *status)
         json_object_set_new(resources, "screen", json_null());
 }
 
-int sbx_supervisor_status(struct sbx_supervisor *self, struct sbx_call *call, json_t **result,
-                          struct sbx_error *err)
+/* NULL before it has a record. The mutex is held. */
+static json_t *describe(const struct sbx_supervisor *self, const char *state)
 {
-    sbx_lock(&self->mutex);
-    sbx_supervisor_await_sealing(self);
-    bool running = self->phase == SBX_RUNNING && !*self->reason;
-    const char *state = running ? "running" : self->phase == SBX_BOOTING ? "starting" : "stopping";
-    SBX_AUTO_JSON json_t *status = json_deep_copy(self->record);
+    json_t *status = json_deep_copy(self->record);
+    if (!status)
+        return NULL;
     sbx_json_set_bool(status, "kept", self->is_kept);
     json_object_set_new(status, "expires_at", time_of(self->expires));
     json_object_set_new(status, "idle_timeout_ms",
                         self->idle_limit && self->is_kept ? json_integer(self->idle_limit)
                                                           : json_null());
-    self->status_readers += running && status;
-    sbx_unlock(&self->mutex);
-    if (!status)
-        return sbx_fail(err, SBX_CONFLICT, "this sandbox has not booted");
-
     SBX_AUTO_FREE char *folder = sbx_run_folder(self->home, self->id);
     json_object_del(status, "schema");
     json_object_update_new(status, json_pack("{s:s, s:s, s:s, s:[], s:[], s:s?}", "state", state,
@@ -76,6 +69,32 @@ int sbx_supervisor_status(struct sbx_supervisor *self, struct sbx_call *call, js
                                              self->backend->isolation, "tunnels", "unenforced",
                                              "workdir", sbx_json_string(self->request, "workdir")));
     sbx_json_set_text(status, "network", sbx_json_string(self->request, "network"));
+    return status;
+}
+
+int sbx_supervisor_forecast(struct sbx_supervisor *self, json_t **result, struct sbx_error *err)
+{
+    sbx_lock(&self->mutex);
+    json_t *status = describe(self, "starting");
+    sbx_unlock(&self->mutex);
+    add_machine(self, status);
+    sbx_supervisor_add_blocked(self, status);
+    return sbx_json_give(status, result, err);
+}
+
+int sbx_supervisor_status(struct sbx_supervisor *self, struct sbx_call *call, json_t **result,
+                          struct sbx_error *err)
+{
+    sbx_lock(&self->mutex);
+    sbx_supervisor_await_sealing(self);
+    bool running = self->phase == SBX_RUNNING && !*self->reason;
+    const char *state = running ? "running" : self->phase == SBX_BOOTING ? "starting" : "stopping";
+    SBX_AUTO_JSON json_t *status = describe(self, state);
+    self->status_readers += running && status;
+    sbx_unlock(&self->mutex);
+    if (!status)
+        return sbx_fail(err, SBX_CONFLICT, "this sandbox has not booted");
+
     if (running) {
         add_machine(self, status);
         sbx_supervisor_add_blocked(self, status);
@@ -114,6 +133,7 @@ static int stop(struct sbx_supervisor *self, struct sbx_call *call, json_t **res
     (void)result;
     sbx_lock(&self->mutex);
     self->stop_requests++;
+    self->awaits_stop = false;
     sbx_unlock(&self->mutex);
     const char *reason = sbx_json_text(sbx_call_params(call), "reason");
     sbx_supervisor_end(self, "%s", *reason ? reason : "it was stopped");
@@ -253,6 +273,9 @@ int sbx_supervisor_dispatch(void *context, struct sbx_call *call, json_t **resul
     const struct sbx_client *client = context;
     if (sbx_equal(sbx_call_method(call), "claim"))
         return sbx_supervisor_claim(client->supervisor, client, call, result, err);
+    if (client->is_spawner && client->supervisor->is_errand &&
+        sbx_equal(sbx_call_method(call), "exec"))
+        return sbx_supervisor_run_errand(client->supervisor, call, result, err);
     for (size_t i = 0; i < SBX_COUNT(methods); i++)
         if (sbx_equal(methods[i].name, sbx_call_method(call)))
             return methods[i].run(client->supervisor, call, result, err);

@@ -31,13 +31,16 @@ struct sbx_supervisor {
     struct sbx_file_lock *lock;
     struct sbx_listener *listener;
     struct sbx_machine *head_start;
+    struct sbx_machine *halted; /* at the end, and yet to be released */
     struct sbx_peer *guest;
+    struct sbx_call *greeting;   /* until the guest has answered it */
     struct sbx_thread *follower; /* of the guest */
     struct sbx_peer *parent;
     struct sbx_call *call_to_parent;
     json_t *guest_facts;
     json_t *machine_facts;
     json_t *sealed; /* the origin that it has made of itself, or NULL */
+    bool is_errand; /* see errand.c */
     char system[64];
     char address[48]; /* or empty */
 
@@ -50,6 +53,7 @@ struct sbx_supervisor {
     struct sbx_mutex mutex;
     struct sbx_condition changed;
     enum sbx_phase phase;
+    struct sbx_error boot_error; /* if it failed */
     struct sbx_machine *machine;
     json_t *record;
     const void *owner; /* the client whose leaving ends the sandbox, or NULL */
@@ -70,12 +74,14 @@ struct sbx_supervisor {
     int tunnel_connections;
     int status_readers; /* who may ask the guest */
     int stop_requests;  /* that have not had their answer */
+    bool awaits_stop;   /* it is ending ahead of one, and must be there to answer it */
 };
 
 /* One client's connection. */
 struct sbx_client {
     struct sbx_supervisor *supervisor;
     struct sbx_stream *stream;
+    bool is_spawner;
 };
 
 /* A method of the supervisor's own. */
@@ -103,9 +109,22 @@ sbx_supervisor_method sbx_supervisor_boot;
 int sbx_supervisor_start_machine(struct sbx_supervisor *self, struct sbx_call *call,
                                  struct sbx_error *err);
 
+/* greeting.c */
+/* Takes the channel. The second must follow the first, on any thread. */
+int sbx_supervisor_greet(struct sbx_supervisor *self, struct sbx_stream *channel,
+                         struct sbx_error *err);
+int sbx_supervisor_await_answer(struct sbx_supervisor *self, struct sbx_error *err);
+/* For the follower's thread. It returns when the guest has gone. */
+void sbx_supervisor_follow_guest(void *supervisor);
+
+/* errand.c: its owner's `exec` */
+sbx_supervisor_method sbx_supervisor_run_errand;
+
 /* methods.c; the context is an sbx_client */
 sbx_call_handler sbx_supervisor_dispatch;
 sbx_supervisor_method sbx_supervisor_status;
+/* What that will say of a machine that has started, but for what only its guest knows. */
+int sbx_supervisor_forecast(struct sbx_supervisor *self, json_t **result, struct sbx_error *err);
 
 /* sealing.c */
 sbx_supervisor_method sbx_supervisor_seal;

@@ -46,6 +46,7 @@ static void serve(void *pointer)
 
     sbx_lock(&self->mutex);
     bool orphaned = self->owner == client;
+    self->awaits_stop &= !orphaned;
     sbx_supervisor_release_spare(self);
     sbx_unlock(&self->mutex);
     if (orphaned)
@@ -109,7 +110,8 @@ static void destroy(struct sbx_supervisor *self)
     SBX_AUTO_FREE char *folder = sbx_live_folder(self->home, self->id);
     if (self->guest)
         sbx_peer_interrupt(self->guest);
-    self->backend->destroy(folder, machine);
+    self->halted = self->backend->halt ? machine : NULL;
+    (self->halted ? self->backend->halt : self->backend->destroy)(folder, machine);
     sbx_supervisor_await_children(self);
     sbx_audit_end(&self->audit, self->reason);
     struct sbx_error err;
@@ -124,10 +126,12 @@ static void destroy(struct sbx_supervisor *self)
 
 static void say_farewell(struct sbx_supervisor *self)
 {
-    int64_t deadline = sbx_deadline_in(FAREWELL_MS);
     SBX_LOCKED(&self->mutex);
     self->phase = SBX_STOPPED;
     sbx_wake_all(&self->changed);
+    while (self->awaits_stop) /* for as long as its owner takes to pass on the output */
+        sbx_wait(&self->changed, &self->mutex, SBX_NEVER);
+    int64_t deadline = sbx_deadline_in(FAREWELL_MS);
     while ((self->stop_requests || self->calls_in_guest) &&
            sbx_wait(&self->changed, &self->mutex, deadline))
         continue;
@@ -172,7 +176,7 @@ int sbx_supervisor_main(const void *request)
     sbx_cancel_watch(&signalled, &watch);
     sbx_cancel_on_interrupt(&signalled);
 
-    static struct sbx_client spawner = {&self};
+    static struct sbx_client spawner = {&self, .is_spawner = true};
     self.owner = &spawner;
     if (sbx_connection_to_spawner(&spawner.stream, NULL) < 0 ||
         sbx_task_start(serve, &spawner, NULL, NULL) < 0)
@@ -183,5 +187,7 @@ int sbx_supervisor_main(const void *request)
     sbx_supervisor_end(&self, "%s", deadline_passed ? deadline_passed : "");
     destroy(&self);
     say_farewell(&self);
+    if (self.halted)
+        self.backend->release(self.halted);
     return 0;
 }

@@ -2,6 +2,8 @@
  * the guest, the deadlines and the audit log, and serves any number of clients. */
 #pragma once
 
+#define SBX_COMMAND_ENDED "its command ended" /* why a job's sandbox stops */
+
 #include "backend/backend.h"
 
 #define SBX_SUPERVISOR_ARGUMENT "__supervise"

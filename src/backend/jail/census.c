@@ -1,11 +1,13 @@
-/* Counting a jail's processes, which is done before every command. */
+/* A jail's processes, as /proc shows them. */
 #include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "backend/jail/jail.h"
 #include "base/posix/fd.h"
+#include "base/posix/process.h"
 #include "base/text.h"
 
 /* The init is the first process in /proc, and the dozens of entries before it are read only once.
@@ -29,4 +31,21 @@ int sbx_jail_count_processes(struct sbx_jail *jail)
         }
     }
     return size < 0 ? -1 : count;
+}
+
+static long first_child_of(long pid)
+{
+    char text[64];
+    snprintf(text, sizeof text, "/proc/%ld/task/%ld/children", pid, pid);
+    SBX_AUTO_FD int file = open(text, O_RDONLY | O_CLOEXEC);
+    char children[16] = "";
+    return file >= 0 && read(file, children, sizeof children - 1) > 0 ? strtol(children, NULL, 10)
+                                                                      : -1;
+}
+
+/* The init and bubblewrap have one child each. */
+int sbx_jail_watch_command(const struct sbx_jail *jail)
+{
+    long command = sbx_proc_has_our_numbers() ? first_child_of(first_child_of(jail->init)) : -1;
+    return command > 0 ? (int)syscall(SYS_pidfd_open, command, 0) : -1;
 }

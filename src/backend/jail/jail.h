@@ -59,7 +59,11 @@ int sbx_jail_begin(const struct sbx_jail_plan *plan, struct sbx_jail *jail, stru
 int sbx_jail_await(struct sbx_jail *jail, struct sbx_error *err);
 /* With the init and bubblewrap; -1 if there is no telling. */
 int sbx_jail_count_processes(struct sbx_jail *jail);
-/* Returns when every process in it has gone. */
+/* A descriptor that is readable once bubblewrap's child has exited; -1 if there is no telling. */
+int sbx_jail_watch_command(const struct sbx_jail *jail);
+/* Returns when the command and all below it have gone. sbx_jail_destroy() must follow. */
+void sbx_jail_empty(struct sbx_jail *jail);
+/* Returns when every process in it has gone, and with them its mounts. */
 void sbx_jail_destroy(struct sbx_jail *jail);
 
 /* Runs the plan's command to its end, and fails, with the end of its output, unless it exits 0.

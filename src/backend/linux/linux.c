@@ -311,21 +311,36 @@ static void keep_changes(struct linux_machine *self)
         sbx_debug(SBX_DEBUG_INFO, "%s", err.message);
 }
 
-static void linux_destroy(const char *folder, struct sbx_machine *machine)
+static void linux_halt(const char *folder, struct sbx_machine *machine)
 {
     struct linux_machine *self = (struct linux_machine *)machine;
     if (self) {
-        sbx_jail_destroy(&self->jail);
-        sbx_jail_network_stop(self->network);
+        /* Then the init holds the mounts last, and they go on its processor. */
+        if (!self->disk_mib)
+            sbx_furniture_release(&self->furniture);
+        sbx_jail_empty(&self->jail);
+        sbx_jail_network_stop(SBX_TAKE(self->network));
         if (self->machine.facts)
             keep_changes(self);
-        release_jail(self);
+        json_decref(SBX_TAKE(self->machine.facts));
+        sbx_workspace_close(&self->workspace);
         sbx_cgroups_close(&self->groups);
-        json_decref(self->machine.greeting);
-        json_decref(self->machine.facts);
-        free(self);
     }
     sbx_cgroups_remove(folder);
+}
+
+static void linux_release(struct sbx_machine *machine)
+{
+    release_jail((struct linux_machine *)machine);
+    json_decref(machine->greeting);
+    free(machine);
+}
+
+static void linux_destroy(const char *folder, struct sbx_machine *machine)
+{
+    linux_halt(folder, machine);
+    if (machine)
+        linux_release(machine);
 }
 
 static int linux_check_seal(const struct sbx_boot *boot, struct sbx_machine *machine,
@@ -371,6 +386,8 @@ const struct sbx_backend sbx_backend_linux = {
     .probe = linux_probe,
     .start = linux_start,
     .destroy = linux_destroy,
+    .halt = linux_halt,
+    .release = linux_release,
     .head_start = linux_head_start,
     .before_command = linux_before_command,
     .after_command = linux_after_command,

@@ -15,19 +15,11 @@ static _Atomic enum {
 } state;
 static cpu_set_t usual;
 
-/* Not if /proc is that of an outer PID namespace, whose numbers are not ours. */
-static bool can_list_threads(void)
-{
-    char self[16] = "";
-    int64_t id = 0;
-    return readlink("/proc/self", self, sizeof self - 1) > 0 && sbx_parse_integer(self, &id) &&
-           id == getpid();
-}
-
 void sbx_huddle(void)
 {
     int processor = sched_getcpu();
-    if (processor < 0 || !can_list_threads() || sched_getaffinity(0, sizeof usual, &usual) < 0)
+    if (processor < 0 || !sbx_proc_has_our_numbers() ||
+        sched_getaffinity(0, sizeof usual, &usual) < 0)
         return;
     cpu_set_t here;
     CPU_ZERO(&here);

@@ -14,3 +14,6 @@ void sbx_replace_arguments(const char *argument);
 
 /* spawn.c: the half of sbx_prepare_child() that leaves signals as they are. */
 int sbx_place_descriptors(const int *fds, int count);
+
+/* Not if /proc is that of an outer PID namespace. */
+bool sbx_proc_has_our_numbers(void);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -53,6 +54,17 @@ int sbx_prepare_child(const int *fds, int count)
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);
     return sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+bool sbx_proc_has_our_numbers(void)
+{
+    static atomic_int answer = -1;
+    char self[16] = "";
+    int64_t id = 0;
+    if (answer < 0)
+        answer = readlink("/proc/self", self, sizeof self - 1) > 0 &&
+                 sbx_parse_integer(self, &id) && id == getpid();
+    return answer;
 }
 
 static bool is_program(const char *path)
