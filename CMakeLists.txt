@@ -46,6 +46,7 @@ target_compile_options(sbx_warnings INTERFACE "$<$<COMPILE_LANGUAGE:C>:${SBX_WAR
 
 include(cmake/embed.cmake)
 include(cmake/libraries.cmake)
+include(cmake/order.cmake)
 include(cmake/programs.cmake)
 
 add_subdirectory(src)

@@ -10,6 +10,7 @@ install(TARGETS sbx-guest DESTINATION lib/sbx/guest)
 
 if(NOT SBX_SANITIZE AND NOT SBX_FUZZ)
   target_link_libraries(sbx-guest PRIVATE sbx_wire sbx_warnings)
+  link_in_order(sbx-guest ${CMAKE_CURRENT_SOURCE_DIR}/guest.order)
   return()
 endif()
 
