@@ -156,8 +156,7 @@ int sbx_supervisor_start_machine(struct sbx_supervisor *self, struct sbx_call *c
                                  struct sbx_error *err)
 {
     if (begin_start(self, call, err) < 0 || sbx_supervisor_await_answer(self, err) < 0 ||
-        sbx_thread_start(sbx_supervisor_follow_guest, self, &self->follower, err) < 0 ||
-        finish_start(self, err) < 0)
+        sbx_supervisor_follow_guest(self, err) < 0 || finish_start(self, err) < 0)
         return fail_start(self, err);
     return 0;
 }
@@ -175,8 +174,6 @@ static int end_boot(struct sbx_supervisor *self, int status, struct sbx_error *e
     if (status < 0 && self->spec.revives)
         sbx_supervisor_end(self, "its supervisor died, and then: %s", err->message);
     SBX_LOCKED(&self->mutex);
-    if (status < 0)
-        self->boot_error = *err;
     self->phase = status < 0 ? SBX_BOOT_FAILED : SBX_RUNNING;
     sbx_supervisor_set_deadlines(self, status < 0 ? NULL : self->request);
     return status;
@@ -194,40 +191,23 @@ static void boot_unattended(void *pointer)
         sbx_supervisor_end(self, "%s", err.message);
 }
 
-static void finish_and_follow(void *pointer)
-{
-    struct sbx_supervisor *self = pointer;
-    struct sbx_error err;
-    bool has_started =
-        sbx_supervisor_await_answer(self, &err) == 0 && finish_start(self, &err) == 0;
-    if (end_boot(self, has_started ? 0 : fail_start(self, &err), &err) == 0)
-        sbx_supervisor_follow_guest(self);
-}
-
-/* The client gets its command ready while the guest answers. */
-static int boot_for_errand(struct sbx_supervisor *self, struct sbx_call *call, json_t **result,
-                           struct sbx_error *err)
-{
-    if (begin_start(self, call, err) == 0 && sbx_supervisor_forecast(self, result, err) == 0 &&
-        sbx_thread_start(finish_and_follow, self, &self->follower, err) == 0)
-        return 0;
-    sbx_call_close(&self->greeting);
-    return fail_start(self, err);
-}
-
-static int boot_for(struct sbx_supervisor *self, struct sbx_call *call, json_t **result,
-                    struct sbx_error *err)
+static int boot_for(struct sbx_supervisor *self, struct sbx_call *call, struct sbx_error *err)
 {
     struct sbx_cancel_watch watch = {abort_boot, self};
     sbx_cancel_watch(sbx_call_cancellation(call), &watch);
     int status = sbx_cancel_check(sbx_call_cancellation(call), err);
-    if (status == 0)
-        status = self->is_errand ? boot_for_errand(self, call, result, err)
-                                 : sbx_supervisor_start_machine(self, call, err);
+    if (status == 0 && !self->is_errand)
+        status = sbx_supervisor_start_machine(self, call, err);
+    else if (status == 0 && begin_start(self, call, err) < 0)
+        status = fail_start(self, err);
     sbx_cancel_unwatch(sbx_call_cancellation(call), &watch);
-    if (status == 0 && self->is_errand)
-        return 0;
-    return end_boot(self, status, err) < 0 ? -1 : sbx_supervisor_status(self, call, result, err);
+    return status == 0 && self->is_errand ? 0 : end_boot(self, status, err);
+}
+
+int sbx_supervisor_finish_boot(struct sbx_supervisor *self, struct sbx_error *err)
+{
+    bool has_started = sbx_supervisor_await_answer(self, err) == 0 && finish_start(self, err) == 0;
+    return end_boot(self, has_started ? 0 : fail_start(self, err), err);
 }
 
 int sbx_supervisor_boot(struct sbx_supervisor *self, struct sbx_call *call, json_t **result,
@@ -249,6 +229,8 @@ int sbx_supervisor_boot(struct sbx_supervisor *self, struct sbx_call *call, json
     if (register_sandbox(self, err) < 0 ||
         (spare && sbx_thread_start(boot_unattended, self, NULL, err) < 0))
         return end_boot(self, -1, err);
-    return spare ? sbx_supervisor_status(self, call, result, err)
-                 : boot_for(self, call, result, err);
+    if (!spare && boot_for(self, call, err) < 0)
+        return -1;
+    return (self->is_errand ? sbx_supervisor_offer_errand : sbx_supervisor_status)(self, call,
+                                                                                   result, err);
 }

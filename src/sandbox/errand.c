@@ -1,17 +1,29 @@
-/* A sandbox that is there for its owner's one command, and whose plan says so with `errand`. It
- * spares that command two waits for the client: the boot's reply leaves before the guest has
- * answered, and the end begins before the client asks for it. */
-#include "base/clock.h"
+/* A sandbox that is there for its owner's one command, as its plan says with `errand`. The boot's
+ * reply leaves before the guest has answered, and the end begins before the client asks for it. No
+ * thread follows the guest: the command's call notices if it goes. */
 #include "sandbox/supervision.h"
 
-static int await_boot(struct sbx_supervisor *self, struct sbx_error *err)
+int sbx_supervisor_offer_errand(struct sbx_supervisor *self, struct sbx_call *call, json_t **result,
+                                struct sbx_error *err)
 {
+    (void)call;
+    int status = sbx_supervisor_forecast(self, result, err);
     SBX_LOCKED(&self->mutex);
-    while (self->phase == SBX_BOOTING) /* the boot has deadlines of its own */
-        sbx_wait(&self->changed, &self->mutex, SBX_NEVER);
-    if (self->phase != SBX_BOOT_FAILED)
+    self->phase = SBX_HALF_BOOTED;
+    if (*self->reason)
+        sbx_wake_all(&self->changed);
+    return status;
+}
+
+static int finish_boot(struct sbx_supervisor *self, struct sbx_error *err)
+{
+    sbx_lock(&self->mutex);
+    bool is_due = self->phase == SBX_HALF_BOOTED && !*self->reason;
+    if (is_due)
+        self->phase = SBX_BOOTING;
+    sbx_unlock(&self->mutex);
+    if (!is_due || sbx_supervisor_finish_boot(self, err) == 0)
         return 0;
-    *err = self->boot_error;
     /* To the client, these two would be the command's own failures. */
     if (err->code == SBX_NOT_FOUND || err->code == SBX_DENIED)
         err->code = SBX_INTERNAL;
@@ -28,7 +40,7 @@ static bool needs_no_explanation(const struct sbx_supervisor *self, const json_t
 int sbx_supervisor_run_errand(struct sbx_supervisor *self, struct sbx_call *call, json_t **result,
                               struct sbx_error *err)
 {
-    if (await_boot(self, err) < 0 || sbx_supervisor_relay(self, call, result, err) < 0)
+    if (finish_boot(self, err) < 0 || sbx_supervisor_relay(self, call, result, err) < 0)
         return -1;
     if (!needs_no_explanation(self, *result))
         return 0;

@@ -39,9 +39,23 @@ static void check_machine(struct sbx_supervisor *self, struct sbx_error *err)
         self->backend->check_machine(self->machine, err);
 }
 
-void sbx_supervisor_follow_guest(void *supervisor)
+void sbx_supervisor_lose_guest(struct sbx_supervisor *self, struct sbx_error why)
 {
-    struct sbx_supervisor *self = supervisor;
+    sbx_lock(&self->mutex);
+    bool was_dismissed = self->is_guest_dismissed;
+    sbx_unlock(&self->mutex);
+    if (was_dismissed)
+        return;
+    SBX_AUTO_BUF struct sbx_buf words = {0};
+    check_machine(self, &why);
+    add_last_words(self, &words);
+    sbx_supervisor_end(self, "%s%s", why.message, sbx_buf_text(&words));
+}
+
+/* This call lasts as long as the guest does. */
+static void follow(void *pointer)
+{
+    struct sbx_supervisor *self = pointer;
     struct sbx_error err = {.message = "the guest stopped reporting"};
     SBX_AUTO_CALL struct sbx_call *call = NULL;
     struct sbx_message message;
@@ -53,15 +67,12 @@ void sbx_supervisor_follow_guest(void *supervisor)
                 (spent += audit_guest_event(self, message.json)) >= GUEST_AUDIT_BUDGET)
                 sbx_audit_add(&self->audit, "guest_events_cut", NULL, NULL);
     }
-    sbx_lock(&self->mutex);
-    bool was_dismissed = self->is_guest_dismissed;
-    sbx_unlock(&self->mutex);
-    if (was_dismissed)
-        return;
-    SBX_AUTO_BUF struct sbx_buf words = {0};
-    check_machine(self, &err);
-    add_last_words(self, &words);
-    sbx_supervisor_end(self, "%s%s", err.message, sbx_buf_text(&words));
+    sbx_supervisor_lose_guest(self, err);
+}
+
+int sbx_supervisor_follow_guest(struct sbx_supervisor *self, struct sbx_error *err)
+{
+    return sbx_thread_start(follow, self, &self->follower, err);
 }
 
 static int fail_greeting(struct sbx_supervisor *self, struct sbx_error *err)

@@ -88,7 +88,8 @@ int sbx_supervisor_status(struct sbx_supervisor *self, struct sbx_call *call, js
     sbx_lock(&self->mutex);
     sbx_supervisor_await_sealing(self);
     bool running = self->phase == SBX_RUNNING && !*self->reason;
-    const char *state = running ? "running" : self->phase == SBX_BOOTING ? "starting" : "stopping";
+    bool starting = self->phase == SBX_BOOTING || self->phase == SBX_HALF_BOOTED;
+    const char *state = running ? "running" : starting ? "starting" : "stopping";
     SBX_AUTO_JSON json_t *status = describe(self, state);
     self->status_readers += running && status;
     sbx_unlock(&self->mutex);

@@ -217,6 +217,8 @@ static int bring_up_to_date(struct sbx_supervisor *self,
 
 static void leave(struct sbx_supervisor *self, int status, struct sbx_error *err)
 {
+    if (status < 0 && self->is_errand && sbx_peer_is_closed(self->guest))
+        sbx_supervisor_lose_guest(self, *err);
     SBX_LOCKED(&self->mutex);
     /* If the guest has died, the thread that follows it is about to learn why. */
     int64_t deadline = sbx_deadline_in(LAST_WORDS_WAIT_MS);

@@ -15,6 +15,7 @@ enum {
 enum sbx_phase {
     SBX_UNBOOTED,
     SBX_BOOTING,
+    SBX_HALF_BOOTED, /* an errand's, until its command comes */
     SBX_BOOT_FAILED,
     SBX_RUNNING,
     SBX_SEALING, /* its machine is being replaced */
@@ -53,7 +54,6 @@ struct sbx_supervisor {
     struct sbx_mutex mutex;
     struct sbx_condition changed;
     enum sbx_phase phase;
-    struct sbx_error boot_error; /* if it failed */
     struct sbx_machine *machine;
     json_t *record;
     const void *owner; /* the client whose leaving ends the sandbox, or NULL */
@@ -108,17 +108,21 @@ sbx_supervisor_method sbx_supervisor_boot;
 /* `call` hears of its progress, unless that is NULL. */
 int sbx_supervisor_start_machine(struct sbx_supervisor *self, struct sbx_call *call,
                                  struct sbx_error *err);
+/* What an errand's boot left undone. */
+int sbx_supervisor_finish_boot(struct sbx_supervisor *self, struct sbx_error *err);
 
 /* greeting.c */
 /* Takes the channel. The second must follow the first, on any thread. */
 int sbx_supervisor_greet(struct sbx_supervisor *self, struct sbx_stream *channel,
                          struct sbx_error *err);
 int sbx_supervisor_await_answer(struct sbx_supervisor *self, struct sbx_error *err);
-/* For the follower's thread. It returns when the guest has gone. */
-void sbx_supervisor_follow_guest(void *supervisor);
+/* Starts the thread that audits its events, and notices when it is gone. */
+int sbx_supervisor_follow_guest(struct sbx_supervisor *self, struct sbx_error *err);
+/* Ends the sandbox, with what the machine knows of the cause. */
+void sbx_supervisor_lose_guest(struct sbx_supervisor *self, struct sbx_error why);
 
-/* errand.c: its owner's `exec` */
-sbx_supervisor_method sbx_supervisor_run_errand;
+/* errand.c: the reply to its boot, and its owner's `exec` */
+sbx_supervisor_method sbx_supervisor_offer_errand, sbx_supervisor_run_errand;
 
 /* methods.c; the context is an sbx_client */
 sbx_call_handler sbx_supervisor_dispatch;

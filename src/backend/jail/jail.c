@@ -76,9 +76,10 @@ static const char font_templates[] = "/usr/share/fontconfig";
 
 static bool maps_every_user(void)
 {
-    SBX_AUTO_BUF struct sbx_buf map = {0};
-    return sbx_read_file("/proc/self/uid_map", 4096, &map, NULL) == 0 &&
-           sbx_starts_with(map.data + strspn(map.data, " "), "0          0 4294967295");
+    char map[64] = "";
+    SBX_AUTO_FD int file = open("/proc/self/uid_map", O_RDONLY | O_CLOEXEC);
+    return file >= 0 && read(file, map, sizeof map - 1) > 0 &&
+           sbx_starts_with(map + strspn(map, " "), "0          0 4294967295");
 }
 
 /* Root of someone else's user namespace may have no other user to become. */
