@@ -103,6 +103,8 @@ struct sbx_backend {
     /* Sets going what takes longest and needs only the spec, before the sandbox has a folder. It
      * ends with this process if `start` never follows. On failure, `start` does it all. */
     void (*head_start)(const struct sbx_spec *spec, struct sbx_machine **machine);
+    /* While a machine's last command runs: gets rid of what that does not need. */
+    void (*prepare_end)(struct sbx_machine *machine);
     /* Both or neither: `destroy` in two steps. After the first nothing runs in the machine, and its
      * folders are left alone; the second waits for the system to take apart the rest. */
     void (*halt)(const char *folder, struct sbx_machine *machine);

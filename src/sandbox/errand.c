@@ -30,6 +30,13 @@ static int finish_boot(struct sbx_supervisor *self, struct sbx_error *err)
     return -1;
 }
 
+void sbx_supervisor_prepare_end(struct sbx_supervisor *self)
+{
+    SBX_LOCKED(&self->mutex);
+    if (self->is_errand && self->machine && self->backend->prepare_end)
+        self->backend->prepare_end(self->machine);
+}
+
 /* Otherwise the client asks for the sandbox's status first. */
 static bool needs_no_explanation(const struct sbx_supervisor *self, const json_t *result)
 {

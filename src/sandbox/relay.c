@@ -113,6 +113,8 @@ static int pass_on(struct sbx_supervisor *self, struct sbx_call *call, const str
         return -1;
     bool uploads = rule->traits & UPLOADS && !sbx_json_bool(sbx_call_params(call), "no_input");
     int status = uploads ? sbx_task_start(upload, &relay, &uploader, err) : 0;
+    if (action)
+        sbx_supervisor_prepare_end(self);
     if (status == 0)
         status = download(&relay, rule, result, err);
     if (status < 0 && action) /* while the call can still carry it */

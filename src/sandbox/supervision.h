@@ -123,6 +123,8 @@ void sbx_supervisor_lose_guest(struct sbx_supervisor *self, struct sbx_error why
 
 /* errand.c: the reply to its boot, and its owner's `exec` */
 sbx_supervisor_method sbx_supervisor_offer_errand, sbx_supervisor_run_errand;
+/* Once a command is on its way. Does nothing in another kind of sandbox. */
+void sbx_supervisor_prepare_end(struct sbx_supervisor *self);
 
 /* methods.c; the context is an sbx_client */
 sbx_call_handler sbx_supervisor_dispatch;

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "backend/jail/jail.h"
+#include "backend/jail/init.h"
 #include "base/posix/fd.h"
 #include "base/posix/process.h"
 #include "base/text.h"
@@ -43,9 +43,21 @@ static long first_child_of(long pid)
                                                                       : -1;
 }
 
-/* The init and bubblewrap have one child each. */
-int sbx_jail_watch_command(const struct sbx_jail *jail)
+/* Returns a descriptor of the process that is still that child once it has been opened. */
+static int open_child(long parent, long *child)
 {
-    long command = sbx_proc_has_our_numbers() ? first_child_of(first_child_of(jail->init)) : -1;
-    return command > 0 ? (int)syscall(SYS_pidfd_open, command, 0) : -1;
+    *child = first_child_of(parent);
+    SBX_AUTO_FD int handle = *child > 0 ? (int)syscall(SYS_pidfd_open, *child, 0) : -1;
+    return handle >= 0 && first_child_of(parent) == *child ? sbx_take_fd(&handle) : -1;
+}
+
+/* The init and bubblewrap have one child each. */
+void sbx_jail_dismiss_bubblewrap(struct sbx_jail *jail)
+{
+    long pid = 0;
+    if (jail->command >= 0 || !sbx_proc_has_our_numbers())
+        return;
+    SBX_AUTO_FD int bubblewrap = open_child(jail->init, &pid);
+    if (bubblewrap >= 0 && (jail->command = open_child(pid, &pid)) >= 0)
+        syscall(SYS_pidfd_send_signal, bubblewrap, SBX_INIT_DISMISSAL, NULL, 0);
 }

@@ -218,7 +218,11 @@ static void on_child_exit(int number)
 {
     (void)number;
     int status = 0;
-    if (waitpid(-1, &status, WNOHANG) > 0)
+    pid_t child = 0;
+    while ((child = waitpid(-1, &status, WNOHANG)) > 0)
+        if (WIFEXITED(status) || WTERMSIG(status) != SBX_INIT_DISMISSAL)
+            break;
+    if (child != 0)
         _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 

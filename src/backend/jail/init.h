@@ -1,6 +1,8 @@
 /* The jail's first process. */
 #pragma once
 
+#include <signal.h>
+
 #include "backend/jail/jail.h"
 
 /* Everything is worked out beforehand: the init is cloned from a process with threads, so it may
@@ -27,6 +29,9 @@ struct sbx_init_plan {
 /* bubblewrap's arguments name these. */
 #define SBX_INIT_ETC "/tmp/etc"
 #define SBX_INIT_SECCOMP_FD "4"
+
+/* When bubblewrap ends by this, the init stays for its child. */
+#define SBX_INIT_DISMISSAL SIGUSR1
 
 struct sbx_init_report {
     bool vsock_is_open; /* otherwise, set-up failed: */

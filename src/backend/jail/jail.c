@@ -245,15 +245,15 @@ static int reap(pid_t *pid)
 /* The command is the first process of its PID namespace, and so the last to go. */
 void sbx_jail_empty(struct sbx_jail *jail)
 {
-    SBX_AUTO_FD int command = jail->init > 0 && !jail->slirp ? sbx_jail_watch_command(jail) : -1;
-    if (command < 0 || kill(jail->init, SIGKILL) < 0 ||
-        !sbx_wait_readable(command, sbx_deadline_in(TICK_MS)))
+    if (jail->command < 0 || jail->slirp || kill(jail->init, SIGKILL) < 0 ||
+        !sbx_wait_readable(jail->command, sbx_deadline_in(TICK_MS)))
         sbx_jail_destroy(jail);
 }
 
 void sbx_jail_destroy(struct sbx_jail *jail)
 {
     sbx_close_fd(&jail->status);
+    sbx_close_fd(&jail->command);
     if (jail->init > 0)
         kill(jail->init, SIGKILL);
     if (jail->slirp > 0)

@@ -48,9 +48,11 @@ struct sbx_jail {
     int lifeline;           /* the end that we hold */
     int lifeline_end;       /* the end that others watch */
     int status;             /* open until it has been set up */
+    int command;            /* its process, once bubblewrap has been dismissed */
     off_t processes_at;     /* where they begin in the listing of its /proc, once that is known */
 };
-#define SBX_NO_JAIL ((struct sbx_jail){.lifeline = -1, .lifeline_end = -1, .status = -1})
+#define SBX_NO_JAIL \
+    ((struct sbx_jail){.lifeline = -1, .lifeline_end = -1, .status = -1, .command = -1})
 
 /* The jail has only a loopback adapter until sbx_jail_connect(). */
 int sbx_jail_start(const struct sbx_jail_plan *plan, struct sbx_jail *jail, struct sbx_error *err);
@@ -59,9 +61,11 @@ int sbx_jail_begin(const struct sbx_jail_plan *plan, struct sbx_jail *jail, stru
 int sbx_jail_await(struct sbx_jail *jail, struct sbx_error *err);
 /* With the init and bubblewrap; -1 if there is no telling. */
 int sbx_jail_count_processes(struct sbx_jail *jail);
-/* A descriptor that is readable once bubblewrap's child has exited; -1 if there is no telling. */
-int sbx_jail_watch_command(const struct sbx_jail *jail);
-/* Returns when the command and all below it have gone. sbx_jail_destroy() must follow. */
+/* Once its command runs, bubblewrap only waits. This ends it, so that the jail's end has less to
+ * do. */
+void sbx_jail_dismiss_bubblewrap(struct sbx_jail *jail);
+/* Returns when the command and all below it have gone, which after that is sooner than the mounts.
+ * sbx_jail_destroy() must follow. */
 void sbx_jail_empty(struct sbx_jail *jail);
 /* Returns when every process in it has gone, and with them its mounts. */
 void sbx_jail_destroy(struct sbx_jail *jail);

@@ -285,6 +285,11 @@ static int linux_after_command(struct sbx_machine *machine, struct sbx_error *er
     return sbx_workspace_note(self->workspace, err);
 }
 
+static void linux_prepare_end(struct sbx_machine *machine)
+{
+    sbx_jail_dismiss_bubblewrap(&((struct linux_machine *)machine)->jail);
+}
+
 static void linux_add_activity(struct sbx_machine *machine, json_t *record)
 {
     sbx_jail_network_add_activity(((struct linux_machine *)machine)->network, record);
@@ -386,6 +391,7 @@ const struct sbx_backend sbx_backend_linux = {
     .probe = linux_probe,
     .start = linux_start,
     .destroy = linux_destroy,
+    .prepare_end = linux_prepare_end,
     .halt = linux_halt,
     .release = linux_release,
     .head_start = linux_head_start,
