@@ -16,6 +16,7 @@
 #include "sandbox/clearance.h"
 #include "sandbox/family.h"
 #include "sandbox/placement.h"
+#include "sandbox/state.h"
 #include "sandbox/supervisor.h"
 
 enum {
@@ -362,6 +363,7 @@ static int job(const struct sbx_request *request, json_t **result, struct sbx_er
         sbx_conclude_changes(request->context, session, applies, outcome, err) < 0)
         return -1;
     sbx_json_set_int(outcome, "duration_ms", sbx_now() - began);
+    sbx_state_clear_abandoned(sbx_config_text(request->context->config, SBX_SET_HOME));
     return sbx_json_give(SBX_TAKE(outcome), result, err);
 }
 
@@ -398,6 +400,7 @@ const struct sbx_op sbx_op_job = {
                          &sbx_param_terminal, &sbx_param_cwd, &sbx_param_timeout, &apply, &keep,
                          &keep_on_failure, &sbx_param_queue, &sbx_param_no_debugger, COMMON_PARAMS),
     .passes_status = true,
+    .clears_abandoned = true,
     .check = check_job,
     .run = job,
     .render = render_job,

@@ -59,9 +59,10 @@ struct sbx_op {
     const char *const *examples; /* both end with NULL */
     const struct sbx_param *const *params;
     unsigned audience;
-    bool on_sandbox;    /* it gets a session */
-    bool passes_status; /* its exit status is a command's, so wrong usage cannot be 2 */
-    bool on_server;     /* if a server is set, that performs all of it: it needs its disk */
+    bool on_sandbox;       /* it gets a session */
+    bool passes_status;    /* its exit status is a command's, so wrong usage cannot be 2 */
+    bool clears_abandoned; /* sandboxes, when it succeeds: it has a moment of waiting for that */
+    bool on_server;        /* if a server is set, that performs all of it: it needs its disk */
 
     /* Optional: refuses a combination of arguments, before any sandbox is needed. */
     int (*check)(const json_t *args, struct sbx_error *err);

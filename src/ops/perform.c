@@ -30,7 +30,8 @@ static int run(const struct sbx_op *op, const struct sbx_context *context, json_
     struct sbx_request request = {context, args, opened ? opened : context->session};
     SBX_AUTO_JSON json_t *own = NULL;
     int status = op->run(&request, &own, err);
-    if (!op->on_sandbox) /* choosing a sandbox has done it */
+    /* Choosing a sandbox does it too. */
+    if (!op->on_sandbox && (status < 0 || !op->clears_abandoned))
         sbx_state_clear_abandoned(sbx_config_text(context->config, SBX_SET_HOME));
     if (status < 0)
         return -1;

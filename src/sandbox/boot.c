@@ -83,7 +83,7 @@ static int register_sandbox(struct sbx_supervisor *self, struct sbx_error *err)
         sbx_audit_open(&self->audit, run, err) < 0 ||
         (self->spec.revives && sbx_supervisor_resume(self, err) < 0) ||
         sbx_audit_add(&self->audit, self->spec.revives ? "reviving" : "starting",
-                      json_deep_copy(record), err) < 0 ||
+                      json_incref(record), err) < 0 ||
         sbx_supervisor_hold_origin(self, err) < 0 || sbx_supervisor_join_parent(self, err) < 0)
         return -1;
     return sbx_supervisor_accept_clients(self, err);
@@ -221,7 +221,7 @@ int sbx_supervisor_boot(struct sbx_supervisor *self, struct sbx_call *call, json
     if (!first)
         return sbx_fail(err, SBX_CONFLICT, "this sandbox cannot boot again");
 
-    self->request = json_deep_copy(sbx_call_params(call));
+    self->request = json_incref(sbx_call_params(call));
     self->is_errand = json_object_del(self->request, "errand") == 0; /* its children are none */
     sbx_debug_configure((enum sbx_debug_level)sbx_json_int(self->request, "debug", 0),
                         sbx_json_bool(self->request, "debug_json"), "supervisor");

@@ -13,6 +13,7 @@
 #include "base/json.h"
 #include "base/posix/fd.h"
 #include "base/posix/process.h"
+#include "base/solo.h"
 #include "base/text.h"
 
 static struct {
@@ -59,10 +60,8 @@ char *sbx_current_folder(void)
     return getcwd(NULL, 0);
 }
 
-char *sbx_own_executable(void)
+static char *find_own_executable(void)
 {
-    if (sbx_hosted_executable())
-        return sbx_copy(sbx_hosted_executable());
     /* Not realpath(): a rebuild replaces the file under a running server. */
     char path[4096];
     ssize_t length = readlink("/proc/self/exe", path, sizeof path - 1);
@@ -75,6 +74,16 @@ char *sbx_own_executable(void)
         *command_line.start == '/')
         return sbx_copy(command_line.start);
     return sbx_copy(path);
+}
+
+char *sbx_own_executable(void)
+{
+    if (sbx_hosted_executable())
+        return sbx_copy(sbx_hosted_executable());
+    static char *known; /* only ever set while there is one thread */
+    if (!known && sbx_is_solo())
+        known = find_own_executable();
+    return known ? sbx_copy(known) : find_own_executable();
 }
 
 int64_t sbx_own_pid(void)
