@@ -52,7 +52,7 @@ int sbx_supervisor_run_errand(struct sbx_supervisor *self, struct sbx_call *call
     if (!needs_no_explanation(self, *result))
         return 0;
     sbx_lock(&self->mutex);
-    self->awaits_stop = !*self->reason;
+    self->ends_early = true;
     sbx_unlock(&self->mutex);
     sbx_supervisor_end(self, SBX_COMMAND_ENDED);
     return 0;

@@ -134,7 +134,7 @@ static int stop(struct sbx_supervisor *self, struct sbx_call *call, json_t **res
     (void)result;
     sbx_lock(&self->mutex);
     self->stop_requests++;
-    self->awaits_stop = false;
+    self->may_exit = true;
     sbx_unlock(&self->mutex);
     const char *reason = sbx_json_text(sbx_call_params(call), "reason");
     sbx_supervisor_end(self, "%s", *reason ? reason : "it was stopped");

@@ -74,7 +74,8 @@ struct sbx_supervisor {
     int tunnel_connections;
     int status_readers; /* who may ask the guest */
     int stop_requests;  /* that have not had their answer */
-    bool awaits_stop;   /* it is ending ahead of one, and must be there to answer it */
+    bool ends_early;    /* ahead of its owner's `stop`, which it must be there to answer */
+    bool may_exit;      /* someone has asked it to stop, or its owner has left */
 };
 
 /* One client's connection. */

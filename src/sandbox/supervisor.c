@@ -46,7 +46,7 @@ static void serve(void *pointer)
 
     sbx_lock(&self->mutex);
     bool orphaned = self->owner == client;
-    self->awaits_stop &= !orphaned;
+    self->may_exit |= orphaned;
     sbx_supervisor_release_spare(self);
     sbx_unlock(&self->mutex);
     if (orphaned)
@@ -129,7 +129,7 @@ static void say_farewell(struct sbx_supervisor *self)
     SBX_LOCKED(&self->mutex);
     self->phase = SBX_STOPPED;
     sbx_wake_all(&self->changed);
-    while (self->awaits_stop) /* for as long as its owner takes to pass on the output */
+    while (self->ends_early && !self->may_exit) /* its owner may be passing on output still */
         sbx_wait(&self->changed, &self->mutex, SBX_NEVER);
     int64_t deadline = sbx_deadline_in(FAREWELL_MS);
     while ((self->stop_requests || self->calls_in_guest) &&

@@ -287,7 +287,9 @@ static int linux_after_command(struct sbx_machine *machine, struct sbx_error *er
 
 static void linux_prepare_end(struct sbx_machine *machine)
 {
-    sbx_jail_dismiss_bubblewrap(&((struct linux_machine *)machine)->jail);
+    struct linux_machine *self = (struct linux_machine *)machine;
+    if (!self->groups.file_count) /* or the init could stand in the way of removing them */
+        sbx_jail_dismiss_bubblewrap(&self->jail);
 }
 
 static void linux_add_activity(struct sbx_machine *machine, json_t *record)
