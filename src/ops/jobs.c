@@ -153,8 +153,9 @@ static int boot(const struct sbx_context *caller, const json_t *args, bool lasts
                                         unused_flag, backend->name));
     if (lasts && sbx_backend_mounts_workspace(backend))
         sbx_admit_later_files(plan);
-    if (!lasts && !sbx_json_bool(args, "keep_on_failure") && backend->is_posix &&
-        sbx_backend_mounts_workspace(backend))
+    /* An admission records how the boot went, and so needs all of it. */
+    if (!lasts && !sbx_json_bool(args, "keep_on_failure") && !context->admission &&
+        backend->is_posix && sbx_backend_mounts_workspace(backend))
         sbx_json_set_bool(plan, "errand", true);
     return boot_with_files(context, backend, plan, out, err);
 }

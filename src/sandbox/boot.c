@@ -204,9 +204,14 @@ static int boot_for(struct sbx_supervisor *self, struct sbx_call *call, struct s
     return status == 0 && self->is_errand ? 0 : end_boot(self, status, err);
 }
 
-int sbx_supervisor_finish_boot(struct sbx_supervisor *self, struct sbx_error *err)
+int sbx_supervisor_finish_boot(struct sbx_supervisor *self, struct sbx_call *call,
+                               struct sbx_error *err)
 {
-    bool has_started = sbx_supervisor_await_answer(self, err) == 0 && finish_start(self, err) == 0;
+    struct sbx_cancel_watch watch = {abort_boot, self};
+    sbx_cancel_watch(sbx_call_cancellation(call), &watch);
+    bool has_started = sbx_cancel_check(sbx_call_cancellation(call), err) == 0 &&
+                       sbx_supervisor_await_answer(self, err) == 0 && finish_start(self, err) == 0;
+    sbx_cancel_unwatch(sbx_call_cancellation(call), &watch);
     return end_boot(self, has_started ? 0 : fail_start(self, err), err);
 }
 

@@ -15,14 +15,14 @@ int sbx_supervisor_offer_errand(struct sbx_supervisor *self, struct sbx_call *ca
     return status;
 }
 
-static int finish_boot(struct sbx_supervisor *self, struct sbx_error *err)
+static int finish_boot(struct sbx_supervisor *self, struct sbx_call *call, struct sbx_error *err)
 {
     sbx_lock(&self->mutex);
     bool is_due = self->phase == SBX_HALF_BOOTED && !*self->reason;
     if (is_due)
         self->phase = SBX_BOOTING;
     sbx_unlock(&self->mutex);
-    if (!is_due || sbx_supervisor_finish_boot(self, err) == 0)
+    if (!is_due || sbx_supervisor_finish_boot(self, call, err) == 0)
         return 0;
     /* To the client, these two would be the command's own failures. */
     if (err->code == SBX_NOT_FOUND || err->code == SBX_DENIED)
@@ -47,7 +47,7 @@ static bool needs_no_explanation(const struct sbx_supervisor *self, const json_t
 int sbx_supervisor_run_errand(struct sbx_supervisor *self, struct sbx_call *call, json_t **result,
                               struct sbx_error *err)
 {
-    if (finish_boot(self, err) < 0 || sbx_supervisor_relay(self, call, result, err) < 0)
+    if (finish_boot(self, call, err) < 0 || sbx_supervisor_relay(self, call, result, err) < 0)
         return -1;
     if (!needs_no_explanation(self, *result))
         return 0;

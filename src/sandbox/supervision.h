@@ -109,8 +109,9 @@ sbx_supervisor_method sbx_supervisor_boot;
 /* `call` hears of its progress, unless that is NULL. */
 int sbx_supervisor_start_machine(struct sbx_supervisor *self, struct sbx_call *call,
                                  struct sbx_error *err);
-/* What an errand's boot left undone. */
-int sbx_supervisor_finish_boot(struct sbx_supervisor *self, struct sbx_error *err);
+/* What an errand's boot left undone. Cancelling `call` cancels it. */
+int sbx_supervisor_finish_boot(struct sbx_supervisor *self, struct sbx_call *call,
+                               struct sbx_error *err);
 
 /* greeting.c */
 /* Takes the channel. The second must follow the first, on any thread. */

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import time
 
 import pytest
@@ -34,9 +35,11 @@ def processes(start):
 
 
 def with_bubblewrap(folder, script):
+    """The real one is then /mnt/bwrap."""
     write(folder, {"bwrap": f"#!/bin/sh\n{script}\n"})
     (folder / "bwrap").chmod(0o755)
-    return in_namespaces(f"mount --bind {folder}/bwrap /usr/bin/bwrap")
+    keep = "mount -t tmpfs real /mnt; cp /usr/bin/bwrap /mnt"
+    return in_namespaces(f"{keep}; mount --bind {folder}/bwrap /usr/bin/bwrap")
 
 
 @pytest.mark.parametrize("status", [0, 3])
@@ -61,6 +64,25 @@ def test_an_interrupt_before_the_guest_answers_keeps_the_command_from_starting(j
         process.send_signal(signal.SIGINT)
         assert process.wait(PATIENCE) == 130
     assert "exec" not in events(sbx) and events(sbx)[-1] == "stopped"
+
+
+def test_a_client_that_is_killed_before_the_guest_answers_leaves_nothing(job, sbx, tmp_path):
+    host = with_bubblewrap(tmp_path, f"{AWAIT_GREETING}; exec sleep 616")
+    with job.spawn("true", prefix=host) as process:
+        wait_until(lambda: processes("sleep 616"), "the guest has been greeted")
+        sbx("status")  # by now the command has been sent
+        process.kill()
+    wait_until(lambda: "stopped" in events(sbx), "the sandbox has ended", 20)
+    assert not processes("sleep 616") and "exec" not in events(sbx)
+
+
+def test_a_script_that_stands_in_for_bubblewrap_is_not_dismissed(job, tmp_path):
+    host = with_bubblewrap(tmp_path, '/mnt/bwrap "$@"; exit')
+    with job.spawn("echo ran; cat", prefix=host, stdin=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"ran\n"
+        assert processes("/bin/sh /usr/bin/bwrap")
+        process.communicate(timeout=PATIENCE)
+    assert process.returncode == 0
 
 
 def test_a_guest_that_dies_under_the_command_is_sbxs_failure(job, sbx):

@@ -33,14 +33,25 @@ int sbx_jail_count_processes(struct sbx_jail *jail)
     return size < 0 ? -1 : count;
 }
 
+struct beginning {
+    char text[16];
+};
+
+/* Of a file about the process's main thread; empty on failure. */
+static struct beginning read_about(long pid, const char *name)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%ld/task/%ld/%s", pid, pid, name);
+    SBX_AUTO_FD int file = open(path, O_RDONLY | O_CLOEXEC);
+    struct beginning beginning = {""};
+    return file >= 0 && read(file, beginning.text, sizeof beginning.text - 1) > 0
+               ? beginning
+               : (struct beginning){""};
+}
+
 static long first_child_of(long pid)
 {
-    char text[64];
-    snprintf(text, sizeof text, "/proc/%ld/task/%ld/children", pid, pid);
-    SBX_AUTO_FD int file = open(text, O_RDONLY | O_CLOEXEC);
-    char children[16] = "";
-    return file >= 0 && read(file, children, sizeof children - 1) > 0 ? strtol(children, NULL, 10)
-                                                                      : -1;
+    return strtol(read_about(pid, "children").text, NULL, 10);
 }
 
 /* Returns a descriptor of the process that is still that child once it has been opened. */
@@ -51,13 +62,16 @@ static int open_child(long parent, long *child)
     return handle >= 0 && first_child_of(parent) == *child ? sbx_take_fd(&handle) : -1;
 }
 
-/* The init and bubblewrap have one child each. */
+/* The init and bubblewrap have one child each, unless a script stands in for bubblewrap. */
 void sbx_jail_dismiss_bubblewrap(struct sbx_jail *jail)
 {
     long pid = 0;
     if (jail->command >= 0 || !sbx_proc_has_our_numbers())
         return;
     SBX_AUTO_FD int bubblewrap = open_child(jail->init, &pid);
-    if (bubblewrap >= 0 && (jail->command = open_child(pid, &pid)) >= 0)
-        syscall(SYS_pidfd_send_signal, bubblewrap, SBX_INIT_DISMISSAL, NULL, 0);
+    SBX_AUTO_FD int command = bubblewrap < 0 ? -1 : open_child(pid, &pid);
+    if (command < 0 || !sbx_equal(read_about(pid, "comm").text, "sbx-guest\n"))
+        return;
+    jail->command = sbx_take_fd(&command);
+    syscall(SYS_pidfd_send_signal, bubblewrap, SBX_INIT_DISMISSAL, NULL, 0);
 }
