@@ -1,6 +1,6 @@
 """Writes the lists that cmake/order.cmake links by: which objects a short command runs code of.
 
-It runs `job` and `exec` in a copy of the build that has a breakpoint on every function. x86-64 only.
+It runs `job` and `exec` in a copy of the build with a breakpoint on every function. x86-64 only.
 """
 
 import ctypes

@@ -1,4 +1,4 @@
-"""A job's command overlaps with the end of its boot and the start of its end, which must not show."""
+"""A job's command overlaps with its boot and with its end, which must not show."""
 
 import json
 import os
