@@ -109,7 +109,8 @@ def test_the_defaults_share_nothing_but_two_folders(sbx_exe):
     ]
 
     # The guest's own reading: this namespace has only loopback, and Wine has no firewall.
-    (report,) = [entry["report"] for entry in sbx_exe.host.log("report")]
+    report, *repeats = [entry["report"] for entry in sbx_exe.host.log("report")]
+    assert all(each == report for each in repeats), "the double may carry it more than once"
     adapters = [(adapter["kind"], adapter["address"]) for adapter in report["adapters"]]
     assert ("loopback", "127.0.0.1") in adapters and report["firewall"] is None
     assert sbx_exe.host.processes(r"C:\sbx\sbx-guest.exe"), "it runs from its own disk"
